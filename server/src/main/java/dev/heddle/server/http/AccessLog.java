@@ -1,0 +1,37 @@
+package dev.heddle.server.http;
+
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Logs {@code 127.0.0.1 "GET /a?b HTTP/1.1" 200 13 0.4ms}, then any id and {@code aborted}. */
+final class AccessLog implements Middleware {
+  private static final Logger LOG = LoggerFactory.getLogger(AccessLog.class);
+
+  @Override
+  public Response handle(Request request, Handler next) throws Exception {
+    if (LOG.isInfoEnabled()) {
+      long start = System.nanoTime();
+      request.afterResponse(
+          outcome -> LOG.info("{}", line(request, outcome, System.nanoTime() - start)));
+    }
+    return next.handle(request);
+  }
+
+  private static String line(Request request, Outcome outcome, long nanos) {
+    long tenthsOfMillis = nanos / 100_000;
+    return host(request.peer())
+        + (" \"" + request + " " + LogText.escape(request.protocol()) + "\" ")
+        + (outcome.status() + " " + outcome.bodyBytes() + " ")
+        + (tenthsOfMillis / 10 + "." + tenthsOfMillis % 10 + "ms")
+        + request.id().map(id -> " id=" + id).orElse("")
+        + (outcome.complete() ? "" : " aborted");
+  }
+
+  private static String host(SocketAddress peer) {
+    return peer instanceof InetSocketAddress inet && !inet.isUnresolved()
+        ? inet.getAddress().getHostAddress()
+        : "-";
+  }
+}

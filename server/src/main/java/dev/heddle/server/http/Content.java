@@ -1,0 +1,81 @@
+package dev.heddle.server.http;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.URL;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
+import java.util.concurrent.TimeUnit;
+import java.util.jar.JarEntry;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A static file's validators and bytes. Nothing is open until the bytes are written, so a response
+ * that is dropped leaks nothing.
+ */
+record Content(long size, String etag, @Nullable Instant modified, Source source) {
+  interface Source {
+    void write(long start, long count, OutputStream out) throws IOException;
+  }
+
+  static Content ofFile(Path realPath, BasicFileAttributes attributes) {
+    long size = attributes.size();
+    return new Content(
+        size,
+        etag(attributes.lastModifiedTime().to(TimeUnit.MICROSECONDS), size),
+        Instant.ofEpochSecond(attributes.lastModifiedTime().toInstant().getEpochSecond()),
+        (start, count, out) -> writeFile(realPath, size, start, count, out));
+  }
+
+  /** Has no date, because reproducible builds give every version of an entry the same one. */
+  static Content ofJarEntry(URL url, JarEntry entry) {
+    return new Content(
+        entry.getSize(),
+        etag(entry.getCrc(), entry.getSize()),
+        null,
+        (start, count, out) -> {
+          try (InputStream in = url.openStream()) {
+            copy(in, start, count, out);
+          }
+        });
+  }
+
+  private static String etag(long version, long size) {
+    return "\"" + Long.toHexString(version) + "-" + Long.toHexString(size) + "\"";
+  }
+
+  private static void writeFile(Path path, long size, long start, long count, OutputStream out)
+      throws IOException {
+    try (FileChannel file =
+        FileChannel.open(path, StandardOpenOption.READ, LinkOption.NOFOLLOW_LINKS)) {
+      if (file.size() < size) {
+        throw HttpException.tryAgain("The file is being changed");
+      }
+      if (out instanceof ResponseStream connection) {
+        connection.writeFile(file, start, count);
+      } else {
+        copy(Channels.newInputStream(file), start, count, out);
+      }
+    }
+  }
+
+  static void copy(InputStream in, long start, long count, OutputStream out) throws IOException {
+    in.skipNBytes(start);
+    byte[] buffer = new byte[(int) Math.min(count, 32 * 1024)];
+    for (long left = count; left > 0; ) {
+      int read = in.readNBytes(buffer, 0, (int) Math.min(left, buffer.length));
+      if (read == 0) {
+        throw new EOFException("The file shrank while it was being sent");
+      }
+      out.write(buffer, 0, read);
+      left -= read;
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package dev.heddle.server.http;
+
+import java.io.IOException;
+
+/** Converts values to and from JSON. Implement it to use another library than Jackson. */
+public interface JsonCodec {
+  /** Returns a value's JSON in UTF-8. */
+  byte[] write(Object value) throws IOException;
+
+  /**
+   * Reads a request body.
+   *
+   * @throws HttpException with status 400 if it is not JSON of that type
+   */
+  <T> T read(byte[] json, Class<T> type) throws IOException;
+
+  /**
+   * Returns the default codec: Jackson with the modules on the class path, ignoring unknown
+   * properties.
+   *
+   * @throws IllegalStateException if Jackson is not on the class path
+   */
+  static JsonCodec standard() {
+    try {
+      return JacksonCodec.standard();
+    } catch (NoClassDefFoundError e) {
+      throw new IllegalStateException(
+          "JSON needs com.fasterxml.jackson.core:jackson-databind on the class path."
+              + " Add it, or pass a JsonCodec of your own",
+          e);
+    }
+  }
+}

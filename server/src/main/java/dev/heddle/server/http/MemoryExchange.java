@@ -1,0 +1,127 @@
+package dev.heddle.server.http;
+
+import dev.heddle.server.http.internal.ContentType;
+import dev.heddle.server.http.internal.Exchange;
+import io.netty.handler.codec.http.HttpHeaders;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import org.jspecify.annotations.Nullable;
+
+/** The exchange of a built request: it reads from an array and records the response. */
+final class MemoryExchange implements Exchange {
+  private final String method;
+  private final String target;
+  private final HttpHeaders headers;
+  private final SocketAddress peer;
+  private final byte[] body;
+  private final ByteArrayInputStream unread;
+
+  private final ByteArrayOutputStream written = new ByteArrayOutputStream();
+  private int status;
+  private @Nullable ContentType type;
+  private String[] fields = {};
+  private boolean finished;
+
+  MemoryExchange(
+      String method, String target, HttpHeaders headers, SocketAddress peer, byte[] body) {
+    this.method = method;
+    this.target = target;
+    this.headers = headers;
+    this.peer = peer;
+    this.body = body;
+    this.unread = new ByteArrayInputStream(body);
+  }
+
+  /** The same request, unread and unanswered. */
+  MemoryExchange copy() {
+    return new MemoryExchange(method, target, headers, peer, body);
+  }
+
+  Response response() throws IOException {
+    if (!finished) {
+      throw new IOException(
+          "The response was aborted after " + written.size() + " bytes; the log has the cause");
+    }
+    return new Response(status, type, fields, written.toByteArray());
+  }
+
+  @Override
+  public String method() {
+    return method;
+  }
+
+  @Override
+  public String target() {
+    return target;
+  }
+
+  @Override
+  public String protocol() {
+    return "HTTP/1.1";
+  }
+
+  @Override
+  public HttpHeaders headers() {
+    return headers;
+  }
+
+  @Override
+  public SocketAddress peer() {
+    return peer;
+  }
+
+  @Override
+  public long bodyLength() {
+    return body.length;
+  }
+
+  @Override
+  public int read(byte[] buffer, int offset, int length) {
+    return unread.read(buffer, offset, length);
+  }
+
+  @Override
+  public void send(int status, @Nullable ContentType type, String[] headers, byte[] body) {
+    start(status, type, headers, body.length);
+    if (status != 204 && status != 304 && !method.equals("HEAD")) {
+      written.writeBytes(body);
+    }
+    finish();
+  }
+
+  @Override
+  public void start(int status, @Nullable ContentType type, String[] headers, long length) {
+    this.status = status;
+    this.type = type;
+    this.fields = headers;
+  }
+
+  @Override
+  public void write(byte[] buffer, int offset, int length) {
+    written.write(buffer, offset, length);
+  }
+
+  @Override
+  public void writeFile(FileChannel file, long position, long count) throws IOException {
+    Content.copy(Channels.newInputStream(file), position, count, written);
+  }
+
+  @Override
+  public void finish() {
+    finished = true;
+  }
+
+  @Override
+  public void abort() {
+    finished = false;
+  }
+
+  @Override
+  public boolean isGone() {
+    return false;
+  }
+}

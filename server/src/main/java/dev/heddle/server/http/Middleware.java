@@ -1,0 +1,44 @@
+package dev.heddle.server.http;
+
+/**
+ * A function around a handler. It may answer by itself, or call {@code next} and change the result.
+ *
+ * <p>Exceptions pass through middleware, and become responses outside it. To reach those responses
+ * too, use {@link Request#beforeResponse}; to act once a streamed body has ended, use {@link
+ * Request#afterResponse}.
+ */
+@FunctionalInterface
+public interface Middleware {
+  /** Answers the request, usually by calling {@code next}. */
+  Response handle(Request request, Handler next) throws Exception;
+
+  /** Returns {@code handler} with this middleware around it. */
+  default Handler around(Handler handler) {
+    return request -> handle(request, handler);
+  }
+
+  /**
+   * Logs one line for each request once its response has ended, at INFO on the logger {@code
+   * dev.heddle.server.http.AccessLog}.
+   */
+  static Middleware accessLog() {
+    return new AccessLog();
+  }
+
+  /**
+   * Gives each request an id: its {@code X-Request-Id} header if that is a plain word of at most
+   * 128 characters, or else a random one. The id is in {@link Request#id}, in the response's {@code
+   * X-Request-Id} header, and in the MDC as {@code requestId}.
+   */
+  static Middleware requestId() {
+    return new RequestIds();
+  }
+
+  /**
+   * Compresses text, JSON and XML for clients that accept gzip, unless the body is known to be
+   * under 1 KiB.
+   */
+  static Middleware gzip() {
+    return new Gzip();
+  }
+}

@@ -1,0 +1,179 @@
+package dev.heddle.server.http;
+
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaders;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A {@code multipart/form-data} upload, read part by part as it arrives, through one small buffer.
+ * A malformed or unfinished upload throws an {@link HttpException} with status 400.
+ *
+ * <pre>{@code
+ * Multipart upload = request.body().multipart();
+ * for (Part part; (part = upload.next()) != null; ) {
+ *   part.stream().transferTo(destination);
+ * }
+ * }</pre>
+ */
+public final class Multipart {
+  // Netty's decoder is not used because it stores each part, in memory or on disk.
+  private static final int MAX_BOUNDARY = 200;
+  private static final int MAX_HEADER_BYTES = 16 * 1024;
+
+  private final InputStream in;
+  private final WholeReader wholeReader;
+  private final byte[] delimiter;
+  private final byte[] buffer = new byte[16 * 1024];
+  private int position;
+  private int limit;
+
+  /** The bytes from the position up to here are known to be content. */
+  private int contentEnd;
+
+  private PartStream current = new PartStream();
+  private int headerBytes;
+  private boolean finished;
+
+  Multipart(InputStream in, String boundary, WholeReader wholeReader) {
+    if (boundary.isEmpty() || boundary.length() > MAX_BOUNDARY) {
+      throw malformed("its Content-Type has no valid boundary");
+    }
+    this.in = in;
+    this.wholeReader = wholeReader;
+    this.delimiter = ("\r\n--" + boundary).getBytes(StandardCharsets.ISO_8859_1);
+    // With a line break in front, the first boundary looks like the others, preamble or not.
+    buffer[limit++] = '\r';
+    buffer[limit++] = '\n';
+  }
+
+  /** Skips what is left of the current part, and returns the next, or null after the last. */
+  public @Nullable Part next() throws IOException {
+    if (finished) {
+      return null;
+    }
+    while (availableContent() > 0) {
+      position = contentEnd;
+    }
+    current = new PartStream();
+    position += delimiter.length;
+    require(2);
+    if (buffer[position] == '-' && buffer[position + 1] == '-') {
+      finished = true;
+      return null;
+    }
+    headerBytes = 0;
+    if (!readLine().isBlank()) {
+      throw malformed("its boundary occurs inside a part");
+    }
+    HttpHeaders headers = readHeaders();
+    contentEnd = position;
+    String disposition = headers.get("Content-Disposition", "");
+    String name = HeaderSyntax.parameter(disposition, "name");
+    if (name == null) {
+      throw malformed("a part has no name");
+    }
+    String filename = HeaderSyntax.parameter(disposition, "filename");
+    return new Part(name, filename, new Headers(headers), current, wholeReader);
+  }
+
+  private HttpHeaders readHeaders() throws IOException {
+    HttpHeaders headers = new DefaultHttpHeaders();
+    for (String line = readLine(); !line.isEmpty(); line = readLine()) {
+      int colon = line.indexOf(':');
+      if (colon < 0 || !HeaderSyntax.isToken(line.substring(0, colon))) {
+        throw malformed("a part has an invalid header");
+      }
+      try {
+        headers.add(line.substring(0, colon), line.substring(colon + 1).trim());
+      } catch (IllegalArgumentException e) {
+        throw malformed("a part has an invalid header");
+      }
+    }
+    return headers;
+  }
+
+  private String readLine() throws IOException {
+    ByteArrayOutputStream line = new ByteArrayOutputStream();
+    while (true) {
+      require(2);
+      if (++headerBytes > MAX_HEADER_BYTES) {
+        throw malformed("the headers of a part are too long");
+      }
+      if (buffer[position] == '\r' && buffer[position + 1] == '\n') {
+        position += 2;
+        return line.toString(StandardCharsets.UTF_8);
+      }
+      line.write(buffer[position++]);
+    }
+  }
+
+  /** Returns how many buffered bytes belong to the current part: 0 only at its delimiter. */
+  private int availableContent() throws IOException {
+    if (contentEnd > position) {
+      return contentEnd - position;
+    }
+    require(delimiter.length);
+    int length = delimiter.length;
+    int at = position;
+    while (at + length <= limit
+        && !(buffer[at] == '\r' && Arrays.equals(buffer, at, at + length, delimiter, 0, length))) {
+      at++;
+    }
+    contentEnd = at;
+    return at - position;
+  }
+
+  private void require(int count) throws IOException {
+    if (limit - position >= count) {
+      return;
+    }
+    System.arraycopy(buffer, position, buffer, 0, limit - position);
+    limit -= position;
+    position = 0;
+    contentEnd = 0;
+    while (limit < count) {
+      int read = in.read(buffer, limit, buffer.length - limit);
+      if (read < 0) {
+        throw malformed("it ends before its closing boundary");
+      }
+      limit += read;
+    }
+  }
+
+  private static HttpException malformed(String reason) {
+    return new HttpException(400, "The multipart body is malformed: " + reason);
+  }
+
+  private final class PartStream extends InputStream {
+    @Override
+    public int read() throws IOException {
+      checkCurrent();
+      return availableContent() == 0 ? -1 : buffer[position++] & 0xff;
+    }
+
+    @Override
+    public int read(byte[] target, int offset, int length) throws IOException {
+      Objects.checkFromIndexSize(offset, length, target.length);
+      checkCurrent();
+      if (length == 0) {
+        return 0;
+      }
+      int count = Math.min(length, availableContent());
+      System.arraycopy(buffer, position, target, offset, count);
+      position += count;
+      return count == 0 ? -1 : count;
+    }
+
+    private void checkCurrent() {
+      if (current != this) {
+        throw new IllegalStateException("Read each part before asking for the next");
+      }
+    }
+  }
+}

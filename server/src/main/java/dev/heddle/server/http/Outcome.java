@@ -1,0 +1,41 @@
+package dev.heddle.server.http;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** How a request ended, as given to {@link Request#afterResponse}. */
+public final class Outcome {
+  static final int CLIENT_GONE = 499;
+
+  private final int status;
+  private final long bodyBytes;
+  private final boolean complete;
+  private final @Nullable Throwable failure;
+
+  Outcome(int status, long bodyBytes, boolean complete, @Nullable Throwable failure) {
+    this.status = status;
+    this.bodyBytes = bodyBytes;
+    this.complete = complete;
+    this.failure = failure;
+  }
+
+  /** Returns the status that was sent, or 499 if the client had gone before there was one. */
+  public int status() {
+    return status;
+  }
+
+  /** Returns how many bytes of body were handed to the connection, after any compression. */
+  public long bodyBytes() {
+    return bodyBytes;
+  }
+
+  /** Returns whether a whole response was handed to the connection, even one that is an error. */
+  public boolean complete() {
+    return complete;
+  }
+
+  /** Returns what the handler, its middleware or its body writer threw. */
+  public Optional<Throwable> failure() {
+    return Optional.ofNullable(failure);
+  }
+}

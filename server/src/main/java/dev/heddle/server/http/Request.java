@@ -1,0 +1,316 @@
+package dev.heddle.server.http;
+
+import dev.heddle.server.http.internal.BodyLimits;
+import dev.heddle.server.http.internal.Exchange;
+import io.netty.handler.codec.http.DefaultHttpHeaders;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.cookie.ServerCookieDecoder;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An HTTP request. Its parts are parsed when they are first asked for, and one that is malformed
+ * throws an {@link HttpException} with status 400. A handler may share it with its child tasks.
+ */
+public final class Request {
+  private final Exchange exchange;
+  private final BodyLimits limits;
+  private final String route;
+  private final RoutePattern pattern;
+
+  // A race computes these twice, which does no harm.
+  private @Nullable String path;
+  private @Nullable Parameters query;
+
+  private volatile @Nullable Body body;
+  private volatile @Nullable RequestContext context;
+
+  Request(Exchange exchange, BodyLimits limits, String route, RoutePattern pattern) {
+    this.exchange = exchange;
+    this.limits = limits;
+    this.route = route;
+    this.pattern = pattern;
+  }
+
+  /**
+   * Starts a request for calling a {@link Handler} or {@link Router#handle} without a socket.
+   *
+   * @param target a path with any query, such as {@code /users/7?verbose=true}
+   */
+  public static Builder builder(String method, String target) {
+    return new Builder(method, target);
+  }
+
+  /** Returns the method, such as {@code GET}. */
+  public String method() {
+    return exchange.method();
+  }
+
+  /** Returns the target as it was sent, with its query and its percent-encoding. */
+  public String target() {
+    return exchange.target();
+  }
+
+  /**
+   * Returns the path as the router matched it: decoded, and without dot segments, doubled slashes
+   * or a trailing slash. A slash or percent sign inside a segment stays {@code %2F} or {@code %25}.
+   * It is empty if the target has no valid path, as in {@code OPTIONS *}.
+   */
+  public String path() {
+    String known = path;
+    if (known == null) {
+      known = Objects.requireNonNullElse(RequestTarget.path(target()), "");
+      path = known;
+    }
+    return known;
+  }
+
+  /** Returns the protocol, such as {@code HTTP/1.1}. */
+  public String protocol() {
+    return exchange.protocol();
+  }
+
+  /**
+   * Returns the name of the matched route, such as {@code GET /users/{id}}: a safe metric label.
+   */
+  public String route() {
+    return route;
+  }
+
+  /** Returns the address of the other end of the connection. */
+  public SocketAddress peer() {
+    return exchange.peer();
+  }
+
+  /**
+   * Returns a decoded path parameter. The name of an unnamed wildcard is {@code "*"}.
+   *
+   * @throws IllegalArgumentException if the route has no such parameter
+   */
+  public String param(String name) {
+    String value = pattern.extract(name, path());
+    if (value == null) {
+      throw new IllegalArgumentException("The route " + route + " has no parameter named " + name);
+    }
+    return value;
+  }
+
+  /**
+   * Returns a path parameter as {@code parser} reads it, such as {@code UUID::fromString}. If the
+   * parser throws, the answer is a 400 that names the parameter.
+   */
+  public <T> T param(String name, Function<String, T> parser) {
+    return Parameters.parse("path parameter", name, param(name), parser, "valid");
+  }
+
+  /** Returns a path parameter as an int, or throws a 400 that names it. */
+  public int intParam(String name) {
+    return Parameters.parse("path parameter", name, param(name), Integer::valueOf, Parameters.INT);
+  }
+
+  /** Returns a path parameter as a long, or throws a 400 that names it. */
+  public long longParam(String name) {
+    return Parameters.parse("path parameter", name, param(name), Long::valueOf, Parameters.LONG);
+  }
+
+  /** Returns the query's parameters. */
+  public Parameters query() {
+    Parameters known = query;
+    if (known == null) {
+      byte[] sent = RequestTarget.query(target()).getBytes(StandardCharsets.ISO_8859_1);
+      known = Parameters.decode("query parameter", sent, StandardCharsets.UTF_8);
+      query = known;
+    }
+    return known;
+  }
+
+  /** Returns the headers. */
+  public Headers headers() {
+    return new Headers(exchange.headers());
+  }
+
+  /** Returns the first value of a header. */
+  public Optional<String> header(String name) {
+    return Optional.ofNullable(exchange.headers().get(name));
+  }
+
+  /** Returns the cookies by name. Of two with one name, the first has the longer path, and wins. */
+  public Map<String, String> cookies() {
+    Map<String, String> cookies = new LinkedHashMap<>();
+    for (String line : exchange.headers().getAll(HttpHeaderNames.COOKIE)) {
+      ServerCookieDecoder.LAX
+          .decodeAll(line)
+          .forEach(cookie -> cookies.putIfAbsent(cookie.name(), cookie.value()));
+    }
+    return Collections.unmodifiableMap(cookies);
+  }
+
+  /** Returns the value of a cookie. */
+  public Optional<String> cookie(String name) {
+    return Optional.ofNullable(cookies().get(name));
+  }
+
+  /** Returns the body, which can be read until the response has ended. */
+  public synchronized Body body() {
+    Body known = body;
+    if (known == null) {
+      known = new Body(exchange, limits);
+      body = known;
+    }
+    return known;
+  }
+
+  /** Returns the id that {@link Middleware#requestId} gave this request. */
+  public Optional<String> id() {
+    RequestContext known = context;
+    return Optional.ofNullable(known == null ? null : known.id());
+  }
+
+  /** Returns the value that was left under a key. */
+  public <T> Optional<T> attribute(Attribute<T> key) {
+    return Optional.ofNullable(context().attributes.get(key)).map(key::cast);
+  }
+
+  /** Leaves a value for later middleware and the handler, such as the signed-in user. */
+  public <T> void setAttribute(Attribute<T> key, T value) {
+    context().attributes.put(key, value);
+  }
+
+  /**
+   * Changes whichever response the router is about to send, including one made from an exception.
+   * The change added last runs first. It runs again, on the error response, if a streamed body
+   * fails before its first byte.
+   */
+  public void beforeResponse(UnaryOperator<Response> change) {
+    context().beforeResponse.addFirst(change);
+  }
+
+  /**
+   * Calls {@code listener} once, on the handler's task, when the router has ended the response in
+   * any way. The listener added last runs first.
+   */
+  public void afterResponse(Consumer<Outcome> listener) {
+    context().afterResponse.addFirst(listener);
+  }
+
+  @Override
+  public String toString() {
+    return LogText.escape(method() + " " + target());
+  }
+
+  synchronized RequestContext context() {
+    RequestContext known = context;
+    if (known == null) {
+      known = new RequestContext();
+      context = known;
+    }
+    return known;
+  }
+
+  Exchange exchange() {
+    return exchange;
+  }
+
+  BodyLimits limits() {
+    return limits;
+  }
+
+  RoutePattern pattern() {
+    return pattern;
+  }
+
+  Response prepare(Response response) {
+    RequestContext known = context;
+    return known == null ? response : known.prepare(response);
+  }
+
+  void end(int status, long bodyBytes, boolean complete, @Nullable Throwable failure) {
+    RequestContext knownContext = context;
+    try {
+      if (knownContext != null) {
+        knownContext.end(route, new Outcome(status, bodyBytes, complete, failure));
+      }
+    } finally {
+      Body knownBody = body;
+      if (knownBody != null) {
+        knownBody.release();
+      }
+    }
+  }
+
+  /** Describes a request for a test. Not thread-safe. */
+  public static final class Builder {
+    private final String method;
+    private final String target;
+    private final HttpHeaders headers = new DefaultHttpHeaders();
+    private RoutePattern pattern = RoutePattern.parse("/*");
+    private SocketAddress peer = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
+    private byte[] body = new byte[0];
+
+    private Builder(String method, String target) {
+      this.method = HeaderSyntax.checkToken("method", method).toUpperCase(Locale.ROOT);
+      this.target = RequestTarget.asSent(target);
+    }
+
+    /**
+     * Names the pattern that gives the path its parameters, for calling a handler directly. A
+     * router uses its own.
+     *
+     * @throws IllegalArgumentException if the target does not match it
+     */
+    public Builder pattern(String routePattern) {
+      RoutePattern parsed = RoutePattern.parse(routePattern);
+      String path = RequestTarget.path(target);
+      if (path == null || !parsed.matches(path)) {
+        throw new IllegalArgumentException(target + " does not match " + routePattern);
+      }
+      pattern = parsed;
+      return this;
+    }
+
+    /** Adds a header. */
+    public Builder header(String name, String value) {
+      headers.add(name, HeaderSyntax.checkValue(name, value));
+      return this;
+    }
+
+    /** Sets the client's address, which is loopback by default. */
+    public Builder peer(SocketAddress address) {
+      peer = Objects.requireNonNull(address);
+      return this;
+    }
+
+    /** Sets the body to text in UTF-8. */
+    public Builder body(String text) {
+      return body(text.getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** Sets the body. */
+    public Builder body(byte[] bytes) {
+      body = bytes.clone();
+      return this;
+    }
+
+    /** Builds the request, with the server's default limit on a body that is read whole. */
+    public Request build() {
+      return new Request(
+          new MemoryExchange(method, target, headers.copy(), peer, body),
+          new BodyLimits(BodyLimits.DEFAULT_MAX_BODY_BYTES, Long.MAX_VALUE),
+          method + " " + pattern,
+          pattern);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package dev.heddle.server.http;
+
+import java.util.Deque;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.slf4j.MDC;
+
+/** What middleware has attached to a request. Most requests never have one. */
+final class RequestContext {
+  private static final Logger LOG = LoggerFactory.getLogger(Router.class);
+  private static final String MDC_KEY = "requestId";
+
+  final Map<Attribute<?>, Object> attributes = new ConcurrentHashMap<>(4);
+  final Deque<UnaryOperator<Response>> beforeResponse = new ConcurrentLinkedDeque<>();
+  final Deque<Consumer<Outcome>> afterResponse = new ConcurrentLinkedDeque<>();
+  private volatile @Nullable String id;
+
+  @Nullable String id() {
+    return id;
+  }
+
+  void identify(String requestId) {
+    id = requestId;
+    MDC.put(MDC_KEY, requestId);
+  }
+
+  Response prepare(Response response) {
+    Response prepared = response;
+    for (UnaryOperator<Response> change : beforeResponse) {
+      prepared = change.apply(prepared);
+    }
+    return prepared;
+  }
+
+  void end(String route, Outcome outcome) {
+    for (Consumer<Outcome> listener : afterResponse) {
+      try {
+        listener.accept(outcome);
+      } catch (Throwable e) {
+        LOG.error("An afterResponse listener of {} failed", route, e);
+      }
+    }
+    if (id != null) {
+      MDC.remove(MDC_KEY);
+    }
+  }
+}

@@ -1,0 +1,57 @@
+package dev.heddle.server.http;
+
+import dev.heddle.coroutine.StackClass;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** How one route runs. Immutable: start from {@link #DEFAULT}, and share the result freely. */
+public final class RouteOptions {
+  /** The listener's stack class, no declaration of blocking, and no middleware of its own. */
+  public static final RouteOptions DEFAULT = new RouteOptions(null, false, List.of());
+
+  private final @Nullable StackClass stackClass;
+  private final boolean blocking;
+  private final List<Middleware> middleware;
+
+  private RouteOptions(
+      @Nullable StackClass stackClass, boolean blocking, List<Middleware> middleware) {
+    this.stackClass = stackClass;
+    this.blocking = blocking;
+    this.middleware = middleware;
+  }
+
+  /** Runs the route, with its middleware, on stacks of this class. */
+  public RouteOptions withStackClass(StackClass stackClass) {
+    return new RouteOptions(Objects.requireNonNull(stackClass), blocking, middleware);
+  }
+
+  /**
+   * Declares that the handler blocks, as JDBC does, so that it starts on its own kernel thread. The
+   * scheduler would learn this by itself; the declaration saves the first stalls and their warning.
+   */
+  public RouteOptions withBlocking() {
+    return new RouteOptions(stackClass, true, middleware);
+  }
+
+  /** Adds middleware for this route alone. It runs inside the router's, in the order added. */
+  public RouteOptions withMiddleware(Middleware added) {
+    return new RouteOptions(
+        stackClass,
+        blocking,
+        List.copyOf(Stream.concat(middleware.stream(), Stream.of(added)).toList()));
+  }
+
+  @Nullable StackClass stackClass() {
+    return stackClass;
+  }
+
+  boolean blocking() {
+    return blocking;
+  }
+
+  List<Middleware> middleware() {
+    return middleware;
+  }
+}

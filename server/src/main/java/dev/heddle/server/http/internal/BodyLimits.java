@@ -1,0 +1,54 @@
+package dev.heddle.server.http.internal;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A server's bounds on request bodies that are read whole, and the count of what they hold. */
+public final class BodyLimits {
+  public static final long DEFAULT_MAX_BODY_BYTES = 16L << 20;
+
+  private static final int LARGEST_ARRAY = Integer.MAX_VALUE - 16;
+
+  private final int maxBodyBytes;
+  private final long maxTotalBytes;
+  private final AtomicLong held = new AtomicLong();
+
+  /**
+   * Sets the bounds.
+   *
+   * @param maxBodyBytes for one body; past it the answer is 413
+   * @param maxTotalBytes for all of them together; past it the answer is 503
+   */
+  public BodyLimits(long maxBodyBytes, long maxTotalBytes) {
+    // A body that could never fit the total is too large, not a reason to try again.
+    this.maxBodyBytes = (int) Math.min(Math.min(maxBodyBytes, maxTotalBytes), LARGEST_ARRAY);
+    this.maxTotalBytes = maxTotalBytes;
+  }
+
+  public static long defaultMaxTotalBytes() {
+    return Runtime.getRuntime().maxMemory() / 4;
+  }
+
+  public int maxBodyBytes() {
+    return maxBodyBytes;
+  }
+
+  public long heldBytes() {
+    return held.get();
+  }
+
+  /** Counts more bytes as held, unless that would pass the total. */
+  public boolean tryHold(long bytes) {
+    long before;
+    do {
+      before = held.get();
+      if (bytes > maxTotalBytes - before) {
+        return false;
+      }
+    } while (!held.compareAndSet(before, before + bytes));
+    return true;
+  }
+
+  public void release(long bytes) {
+    held.addAndGet(-bytes);
+  }
+}
