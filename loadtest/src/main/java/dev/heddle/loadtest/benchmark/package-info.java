@@ -1,0 +1,5 @@
+/** One command per benchmark. */
+@NullMarked
+package dev.heddle.loadtest.benchmark;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,26 @@
+package dev.heddle.loadtest.generator;
+
+import com.sun.management.UnixOperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
+
+/** This process's limit on open files, which its children inherit. */
+public final class Descriptors {
+  private static final int SPARE = 100;
+
+  private Descriptors() {}
+
+  /** Throws unless there is room for that many connections. */
+  public static void require(int connections) {
+    if (ManagementFactory.getOperatingSystemMXBean() instanceof UnixOperatingSystemMXBean system) {
+      long needed = (long) connections + SPARE;
+      long limit = system.getMaxFileDescriptorCount();
+      if (needed > limit) {
+        throw new IllegalStateException(
+            ("%,d connections need %,d descriptors, but the limit is %,d. Raise it with"
+                    + " `ulimit -n %d` (--ulimit nofile=%d for a container), or use fewer"
+                    + " connections.")
+                .formatted(connections, needed, limit, needed, needed));
+      }
+    }
+  }
+}

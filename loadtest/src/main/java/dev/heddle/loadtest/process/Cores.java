@@ -1,0 +1,42 @@
+package dev.heddle.loadtest.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+
+/** One core for the server, and another for the load. */
+public record Cores(int server, int client) {
+
+  /** Picks the first and last of the allowed cores, and moves this process to the client's. */
+  public static Cores split() throws IOException, InterruptedException {
+    int[] allowed =
+        Arrays.stream(ProcFile.read("self/status").text("Cpus_allowed_list").split(",", -1))
+            .map(range -> range.split("-", -1))
+            .flatMapToInt(
+                ends ->
+                    IntStream.rangeClosed(
+                        Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1])))
+            .toArray();
+    if (allowed.length < 2) {
+      throw new IllegalStateException(
+          "this benchmark needs two cores, one for the server and one for the load");
+    }
+    Cores cores = new Cores(allowed[0], allowed[allowed.length - 1]);
+    Process taskset =
+        new ProcessBuilder("taskset", "-apc", "" + cores.client, "" + ProcessHandle.current().pid())
+            .redirectErrorStream(true)
+            .start();
+    String output = new String(taskset.getInputStream().readAllBytes(), UTF_8);
+    if (taskset.waitFor() != 0) {
+      throw new IOException("taskset failed: " + output);
+    }
+    return cores;
+  }
+
+  List<String> serverPrefix() {
+    return List.of("taskset", "-c", Integer.toString(server));
+  }
+}

@@ -1,0 +1,5 @@
+/** Child processes: starting them, pinning them to cores, and reading what they use. */
+@NullMarked
+package dev.heddle.loadtest.process;
+
+import org.jspecify.annotations.NullMarked;
