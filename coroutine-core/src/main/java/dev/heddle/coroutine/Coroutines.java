@@ -1,0 +1,118 @@
+package dev.heddle.coroutine;
+
+import dev.heddle.coroutine.internal.Strand;
+import dev.heddle.coroutine.internal.Waits;
+import java.time.Duration;
+import java.util.concurrent.CompletionStage;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the calling task can do. All of it also works on a plain thread, which it blocks; there an
+ * interrupt acts as the cancellation, and the flag stays set.
+ */
+public final class Coroutines {
+  private Coroutines() {}
+
+  /**
+   * Parks for a time on the scheduler's clock. Zero or less only yields.
+   *
+   * @throws CancelledException as soon as the caller is cancelled
+   */
+  public static void sleep(Duration duration) {
+    Waits.sleep(duration);
+  }
+
+  /**
+   * Lets the other ready tasks of the loop run first.
+   *
+   * @throws CancelledException if the caller is cancelled
+   */
+  public static void yieldNow() {
+    Waits.yieldNow();
+  }
+
+  /** Throws {@link CancelledException} if the caller is cancelled. For long computations. */
+  public static void checkCancelled() {
+    Strand.current().checkCancelled();
+  }
+
+  /**
+   * Runs code that blocks or computes on the task's own kernel thread, so the loop need not notice
+   * the stall first. It is the same stack and the same {@link Thread}; the task returns to its loop
+   * when it next parks. A cancellation stops the body from starting, but does not interrupt it.
+   */
+  public static <T extends @Nullable Object, E extends Exception> T blocking(Work<T, E> body) throws E {
+    return Waits.blocking(body);
+  }
+
+  /** Like {@link #blocking(Work)}, for code with no result. */
+  public static <E extends Exception> void blocking(Action<E> body) throws E {
+    Waits.blocking(asWork(body));
+  }
+
+  /**
+   * Like {@link #blocking(Work)}, but a cancellation also interrupts the thread. An interrupt closes
+   * any {@code FileChannel} that the thread is using, which ruins embedded databases.
+   *
+   * @throws CancelledException if the body fails after a cancellation, with that failure as its
+   *     cause. The interrupt flag is cleared.
+   */
+  public static <T extends @Nullable Object, E extends Exception> T interruptible(Work<T, E> body)
+      throws E {
+    return Waits.interruptible(body);
+  }
+
+  /** Like {@link #interruptible(Work)}, for code with no result. */
+  public static <E extends Exception> void interruptible(Action<E> body) throws E {
+    Waits.interruptible(asWork(body));
+  }
+
+  /**
+   * Runs the body, and cancels it and its task groups when the time is up. Timeouts nest. Only
+   * Heddle's waits notice a cancellation, so a call such as a JDBC query needs its own timeout too.
+   *
+   * <p>If the body's last Heddle operation succeeded in moving something (a channel's item, a
+   * permit, a connection's bytes), its result is returned even when late, so that nothing is lost.
+   *
+   * @throws DeadlineException once the body has ended, if the time ran out first
+   */
+  public static <T extends @Nullable Object, E extends Exception> T withTimeout(
+      Duration timeout, Work<T, E> body) throws E {
+    return Waits.withTimeout(timeout, body);
+  }
+
+  /** Like {@link #withTimeout(Duration, Work)}, for code with no result. */
+  public static <E extends Exception> void withTimeout(Duration timeout, Action<E> body) throws E {
+    Waits.withTimeout(timeout, asWork(body));
+  }
+
+  /**
+   * Runs cleanup that may wait although the caller is cancelled. A timeout inside it still works,
+   * and is wise. The cancellation applies again afterwards.
+   */
+  public static <T extends @Nullable Object, E extends Exception> T shielded(Work<T, E> body) throws E {
+    return Waits.shielded(body);
+  }
+
+  /** Like {@link #shielded(Work)}, for code with no result. */
+  public static <E extends Exception> void shielded(Action<E> body) throws E {
+    Waits.shielded(asWork(body));
+  }
+
+  /**
+   * Parks until the stage completes, and returns its value or throws its original exception.
+   *
+   * @throws CancelledException if the caller is cancelled. The stage is left alone, because others
+   *     may share it.
+   */
+  public static <T extends @Nullable Object> T await(CompletionStage<T> stage) throws Exception {
+    return Waits.await(stage);
+  }
+
+  private static <E extends Exception> Work<Boolean, E> asWork(Action<E> action) {
+    return () -> {
+      action.run();
+      return true;
+    };
+  }
+}

@@ -1,0 +1,96 @@
+package dev.heddle.coroutine;
+
+import dev.heddle.coroutine.internal.Loop;
+import dev.heddle.coroutine.internal.SchedulerSettings;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executor;
+
+/**
+ * Runs tasks on one or more loops. A task that is spawned here is cancelled only by {@link
+ * Task#cancel} or {@link #close}, and its failure is logged unless someone joins it. For tasks that
+ * must end with their parent, use a task group.
+ *
+ * <p>Two tasks may run in parallel even on one loop, because a task that blocks or computes loses
+ * the loop to the others. Only Heddle implements this.
+ */
+public interface Scheduler extends TaskSpawner, AutoCloseable {
+  /** Returns a builder with the default settings. */
+  static Builder builder() {
+    return new SchedulerSettings();
+  }
+
+  /** Returns the calling task's scheduler, or nothing on a plain thread. */
+  static Optional<Scheduler> current() {
+    return Optional.ofNullable(Loop.current()).map(Loop::group);
+  }
+
+  /** Returns the number of loops. */
+  int loopCount();
+
+  /** Returns the pool that its tasks' stacks come from. */
+  StackPool stackPool();
+
+  /** Returns its counters now. */
+  SchedulerStats stats();
+
+  /** Returns the high-water mark of each route, listener and spawn site that has been measured. */
+  List<StackUse> stackUse();
+
+  /**
+   * Cancels all tasks, waits for them, and ends the scheduler's threads. A task that outlasts the
+   * {@linkplain Builder#closeTimeout timeout} is logged and left to run.
+   *
+   * @throws IllegalStateException if called by one of its own tasks
+   */
+  @Override
+  void close();
+
+  /** The settings of a scheduler. */
+  interface Builder {
+    /** Sets the number of loops; one per processor by default. */
+    Builder loops(int count);
+
+    /** Sets where stacks come from; {@link StackPool#shared} by default. */
+    Builder stackPool(StackPool pool);
+
+    /** Sets the clock of sleeps and timeouts; the system's by default. */
+    Builder clock(SchedulerClock clock);
+
+    /** Sets the order of ready tasks; {@link SchedulingPolicy#fifo} by default. */
+    Builder policy(SchedulingPolicy policy);
+
+    /**
+     * Drives the loops on this executor instead of on threads of their own. Each submission is one
+     * turn of one loop, about a millisecond at most. Loops call {@code execute}, so it must neither
+     * block nor run the turn on the calling thread. Close the scheduler before the executor, and
+     * not from the executor's only thread.
+     */
+    Builder executor(Executor executor);
+
+    /**
+     * Sets how long a task may run without parking before its loop goes on elsewhere; 1 ms by
+     * default. The hand-off comes after between one and two such times.
+     */
+    Builder handOffAfter(Duration slice);
+
+    /**
+     * Bounds the threads that stalled tasks can hold, beyond the two that each loop has; 256 by
+     * default. At the bound, loops start tasks on the tasks' own kernel threads.
+     */
+    Builder maxCarriers(int count);
+
+    /** Bounds the unfinished tasks spawned on one loop; 4,194,304 by default. */
+    Builder maxTasksPerLoop(int count);
+
+    /** Sets how long {@link Scheduler#close} waits for cancelled tasks; 10 s by default. */
+    Builder closeTimeout(Duration timeout);
+
+    /** Switches on {@link Task#creationSite}, which costs a stack trace per spawn. */
+    Builder recordCreationSites(boolean record);
+
+    /** Starts a scheduler. */
+    Scheduler start();
+  }
+}

@@ -1,0 +1,21 @@
+package dev.heddle.coroutine;
+
+import java.util.List;
+
+/** A scheduler's counters at one moment. Only Heddle implements this. */
+public interface SchedulerStats {
+  /** Returns the number of unfinished tasks. */
+  long tasks();
+
+  /** Returns how often a loop has gone on without a task that stalled it. */
+  long handOffs();
+
+  /** Returns how often a task was resumed on its own kernel thread because it tends to block. */
+  long runsAtHome();
+
+  /** Returns the number of threads that carry loops, stand by, or are held by stalled tasks. */
+  int carriers();
+
+  /** Returns the routes, listeners and spawn sites that now start at home because they stall. */
+  List<String> stallingSites();
+}

@@ -1,0 +1,39 @@
+package dev.heddle.coroutine;
+
+import java.util.Map;
+
+/** A pool's counters at one moment. Only Heddle implements this. */
+public interface StackPoolStats {
+  /** The counters of one class. */
+  interface Counts {
+    /** Returns the number of stacks, idle or in use. */
+    int live();
+
+    /** Returns the number of stacks that a task or coroutine holds. */
+    int inUse();
+
+    /** Returns how many tasks and coroutines wait for a stack. */
+    int waiting();
+  }
+
+  /** Returns the number of stacks, idle or in use. */
+  int live();
+
+  /** Returns the number of stacks that a task or coroutine holds. */
+  int inUse();
+
+  /** Returns how many tasks and coroutines wait for a stack. */
+  int waiting();
+
+  /** Returns what the live stacks are charged: for each, its class size and 64 KiB for its thread. */
+  long chargedBytes();
+
+  /** Returns the most that they may be charged. */
+  long budgetBytes();
+
+  /** Returns how many tasks and coroutines have been refused a stack. */
+  long refusals();
+
+  /** Returns the counters of each class that the pool has been asked about. */
+  Map<StackClass, Counts> byClass();
+}

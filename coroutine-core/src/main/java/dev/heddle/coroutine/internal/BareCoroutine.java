@@ -1,0 +1,235 @@
+package dev.heddle.coroutine.internal;
+
+import dev.heddle.coroutine.Action;
+import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.Coroutine;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.StackPool;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A coroutine that no scheduler knows of. While it runs it is part of its resumer's strand. To
+ * wait, it switches back and has the resumer wait in its place, so a whole chain parks as one.
+ */
+public final class BareCoroutine implements Coroutine, Worker.Occupant {
+  private static final String THREAD_NAME = "heddle-coroutine";
+
+  private final Shelf shelf;
+  private final Action<?> body;
+  private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
+  private final AtomicReference<State> state = new AtomicReference<>(State.READY);
+  private @Nullable Worker worker;
+  private boolean closing;
+
+  // What the coroutine leaves for its resumer when it switches back.
+  private Strand.@Nullable Move move;
+  private long moveNanos;
+  private @Nullable BareCoroutine successor;
+  private boolean ended;
+  private @Nullable Throwable failure;
+
+  /** The MDC of whichever side ran last. */
+  private @Nullable Map<String, String> logContext;
+
+  /** The innermost of the scopes that were open inside the coroutine when it suspended. */
+  private @Nullable CancelScope ownScope;
+
+  public BareCoroutine(@Nullable StackPool pool, StackClass stackClass, Action<?> body) {
+    if (stackClass.equals(StackClass.SHARED)) {
+      throw new IllegalArgumentException(
+          "StackClass.SHARED is for tasks. A bare coroutine needs a stack: use StackClass.IO");
+    }
+    this.shelf = ((Pool) (pool != null ? pool : nearestPool())).shelf(stackClass);
+    this.body = Objects.requireNonNull(body);
+  }
+
+  private static StackPool nearestPool() {
+    Seat seat = Seat.CURRENT.get();
+    if (seat instanceof Worker own) {
+      return own.shelf.pool;
+    }
+    Loop loop = Loop.current();
+    return loop != null ? loop.group.pool : StackPool.shared();
+  }
+
+  /** The coroutine whose body is calling. */
+  public static BareCoroutine current() {
+    BareCoroutine innermost = Strand.current().innermost;
+    if (innermost == null) {
+      throw new IllegalStateException(
+          "Only a coroutine's body can suspend or transfer. A task waits with Coroutines.yieldNow");
+    }
+    return innermost;
+  }
+
+  /** Whether the caller is this coroutine's own body. */
+  public boolean isCurrent() {
+    Worker own = worker;
+    return own != null && Thread.currentThread().equals(own.thread()) && own.occupant == this;
+  }
+
+  @Override
+  public State state() {
+    return Objects.requireNonNull(state.get());
+  }
+
+  @Override
+  public void resume() {
+    Strand strand = Strand.current();
+    strand.requireRoom();
+    claim(strand);
+    runChain(strand);
+  }
+
+  private void runChain(Strand strand) {
+    for (BareCoroutine next = this; next != null; ) {
+      next = next.run(strand);
+    }
+  }
+
+  /** Makes this coroutine RUNNING, with a stack, or throws and leaves it as it was. */
+  private void claim(Strand strand) {
+    if (state.compareAndSet(State.SUSPENDED, State.RUNNING)) {
+      return;
+    }
+    if (!state.compareAndSet(State.READY, State.RUNNING)) {
+      throw new IllegalStateException(
+          state() == State.DONE
+              ? "This coroutine has finished, so it cannot be resumed"
+              : "This coroutine is running, or is resuming another, so it cannot be resumed");
+    }
+    try {
+      worker = StackWait.take(shelf, strand);
+      worker.occupant = this;
+    } catch (RuntimeException | Error e) {
+      state.set(State.READY);
+      throw e;
+    }
+  }
+
+  /** Runs until it suspends or ends, and returns the coroutine that it transferred to, if any. */
+  private @Nullable BareCoroutine run(Strand strand) {
+    Worker own = Objects.requireNonNull(worker);
+    BareCoroutine outer = strand.innermost;
+    Stack outerStack = strand.stack;
+    CancelScope outerScope = strand.scope;
+    Map<String, String> outerLogContext = LogContext.capture();
+    logContext = outerLogContext;
+    own.strand = strand;
+    reattachScopes(strand);
+    while (true) {
+      strand.innermost = this;
+      strand.stack = own.stack();
+      own.stack().enter(outerStack);
+      own.ranSinceSweep = true;
+      strand.innermost = outer;
+      strand.stack = outerStack;
+      Strand.Move asked = move;
+      if (asked == null) {
+        break;
+      }
+      move = null;
+      strand.move(asked, moveNanos);
+    }
+    detachScopes(strand, outerScope);
+    Map<String, String> innerLogContext = logContext;
+    BareCoroutine next = successor;
+    successor = null;
+    if (ended) {
+      worker = null;
+      shelf.pool.release(own);
+    }
+    Throwable thrown = failure;
+    state.lazySet(ended ? State.DONE : State.SUSPENDED);
+    LogContext.replace(outerLogContext, innerLogContext);
+    if (thrown != null) {
+      throw Failures.rethrow(thrown);
+    }
+    return next;
+  }
+
+  /** Scopes that stay open across a suspend must not enclose the resumer, nor outlive its own. */
+  private void detachScopes(Strand strand, CancelScope outerScope) {
+    if (strand.scope != outerScope) {
+      CancelScope outermost = strand.scope;
+      while (outermost.outer != outerScope) {
+        outermost = Objects.requireNonNull(outermost.outer);
+      }
+      outermost.unlink();
+      ownScope = strand.scope;
+      strand.scope = outerScope;
+    }
+  }
+
+  private void reattachScopes(Strand strand) {
+    CancelScope innermost = ownScope;
+    if (innermost != null) {
+      ownScope = null;
+      CancelScope outermost = innermost;
+      for (CancelScope scope = innermost; scope != null; scope = scope.outer) {
+        scope.moveTo(strand);
+        outermost = scope;
+      }
+      outermost.link(strand.scope);
+      strand.scope = innermost;
+    }
+  }
+
+  @Override
+  public boolean runOn(Worker own) {
+    own.begin(THREAD_NAME, classLoader, null);
+    try {
+      LogContext.replace(null, logContext);
+      body.run();
+    } catch (Throwable e) {
+      failure = closing && e instanceof CancelledException ? null : e;
+    }
+    logContext = LogContext.capture();
+    ended = true;
+    own.vacate();
+    return true;
+  }
+
+  /** Called by the body. Control goes to {@code next}, or else back to the resumer. */
+  public void suspend(@Nullable BareCoroutine next) {
+    Worker own = Objects.requireNonNull(worker);
+    own.stack().requireRoom();
+    checkNotClosing();
+    Map<String, String> ownLogContext = LogContext.capture();
+    if (next != null) {
+      next.claim(Objects.requireNonNull(own.strand));
+      successor = next;
+    }
+    logContext = ownLogContext;
+    own.stack().leave();
+    LogContext.replace(ownLogContext, logContext);
+    checkNotClosing();
+  }
+
+  private void checkNotClosing() {
+    if (closing) {
+      throw new CancelledException("The coroutine was closed");
+    }
+  }
+
+  void askResumer(Strand.Move wanted, long nanos) {
+    move = wanted;
+    moveNanos = nanos;
+    Objects.requireNonNull(worker).stack().leave();
+  }
+
+  @Override
+  public void close() {
+    Strand strand = Strand.current();
+    strand.requireRoom();
+    if (state.compareAndSet(State.SUSPENDED, State.RUNNING)) {
+      closing = true;
+      runChain(strand);
+    } else if (!state.compareAndSet(State.READY, State.DONE) && state() != State.DONE) {
+      throw new IllegalStateException("This coroutine is running, so it cannot be closed");
+    }
+  }
+}

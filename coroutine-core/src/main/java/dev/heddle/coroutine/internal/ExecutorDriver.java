@@ -1,0 +1,84 @@
+package dev.heddle.coroutine.internal;
+
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** Drives a loop on a user's executor, one turn per submission, and never two at once. */
+final class ExecutorDriver implements OwnDriver {
+  private final Executor executor;
+  private final AtomicInteger requests = new AtomicInteger();
+  private final ScheduledThreadPoolExecutor alarms =
+      new ScheduledThreadPoolExecutor(1, body -> Threads.daemon("heddle-alarm", body));
+  private volatile @Nullable Loop loop;
+  private @Nullable Future<?> alarm;
+
+  ExecutorDriver(Executor executor) {
+    this.executor = executor;
+    alarms.setRemoveOnCancelPolicy(true);
+  }
+
+  @Override
+  public void start(Loop driven) {
+    loop = driven;
+  }
+
+  @Override
+  public void requestTurn() {
+    if (requests.getAndIncrement() == 0) {
+      submit();
+    }
+  }
+
+  private void submit() {
+    try {
+      executor.execute(this::turn);
+    } catch (RejectedExecutionException e) {
+      // The executor is full or shut down, but tasks must still be able to end.
+      alarms.execute(this::turn);
+    }
+  }
+
+  private void turn() {
+    Loop driven = Objects.requireNonNull(loop);
+    requests.set(1);
+    try {
+      // Neither a virtual thread nor a coroutine can move to a carrier: tasks then run at home.
+      if (VirtualTask.isVirtual(Thread.currentThread()) || Strand.current().stack != null) {
+        driven.turn();
+      } else {
+        driven.runAttached(driven::turn);
+      }
+    } finally {
+      if (requests.decrementAndGet() > 0 && !alarms.isShutdown()) {
+        submit();
+      }
+    }
+  }
+
+  @Override
+  public void requestTurnIn(long nanos) {
+    if (alarm != null) {
+      alarm.cancel(false);
+    }
+    if (nanos == 0) {
+      requestTurn();
+      return;
+    }
+    try {
+      alarm = alarms.schedule(this::requestTurn, nanos, TimeUnit.NANOSECONDS);
+    } catch (RejectedExecutionException expected) {
+      // The scheduler has closed.
+    }
+  }
+
+  @Override
+  public void stop() {
+    alarms.shutdownNow();
+  }
+}

@@ -1,0 +1,116 @@
+package dev.heddle.coroutine.internal;
+
+import dev.heddle.engine.internal.NativeCalls;
+import dev.heddle.engine.internal.NativeLibrary;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The watchdog and the carriers. They are Java threads that stay in native code, because profilers
+ * sample only the kernel threads that the JVM has told them of.
+ */
+final class NativeCrew implements Crew {
+  private static final NativeCalls C = NativeLibrary.calls();
+  private static final long RETIRE_NANOS = TimeUnit.SECONDS.toNanos(10);
+  private static final long FAREWELL_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final long handle;
+  private final long[] loops;
+  private final ThreadFactory carrierThreads;
+  private final Thread watchdog = Threads.daemon("heddle-watchdog", this::watch);
+  private final Set<Thread> carriers = ConcurrentHashMap.newKeySet();
+  private volatile @Nullable OutOfMemoryError refusal;
+
+  private NativeCrew(long handle, int loopCount, ThreadFactory carrierThreads) {
+    this.handle = handle;
+    this.carrierThreads = carrierThreads;
+    loops = new long[loopCount];
+    for (int i = 0; i < loopCount; i++) {
+      loops[i] = C.heddle_crew_loop(handle, i);
+    }
+  }
+
+  static NativeCrew start(int loops, int spareLimit, long sliceNanos) {
+    return start(
+        loops, spareLimit, sliceNanos, RETIRE_NANOS, body -> Threads.daemon("heddle-carrier", body));
+  }
+
+  static NativeCrew start(
+      int loops, int spareLimit, long sliceNanos, long retireNanos, ThreadFactory carrierThreads) {
+    long handle = NativeLibrary.check(C.heddle_crew_create(loops, spareLimit, sliceNanos, retireNanos));
+    NativeCrew crew = new NativeCrew(handle, loops, carrierThreads);
+    try {
+      crew.watchdog.start();
+      if (C.heddle_crew_await_staffed(handle) == 0) {
+        throw new IllegalStateException("Cannot start the loops' carrier threads", crew.refusal);
+      }
+      return crew;
+    } catch (RuntimeException | Error e) {
+      crew.close();
+      throw e;
+    }
+  }
+
+  private void watch() {
+    while (C.heddle_crew_watch(handle) != 0) {
+      try {
+        carriers.removeIf(carrier -> carrier.getState() == Thread.State.TERMINATED);
+        Thread carrier = carrierThreads.newThread(() -> C.heddle_crew_carry(handle));
+        hire(carrier);
+      } catch (OutOfMemoryError e) {
+        // A loop that is left without a reserve runs its tasks at home until a carrier comes free.
+        refusal = e;
+        C.heddle_crew_carrier_failed(handle);
+      }
+    }
+  }
+
+  private void hire(Thread carrier) {
+    carriers.add(carrier);
+    try {
+      carrier.start();
+    } catch (OutOfMemoryError e) {
+      carriers.remove(carrier);
+      throw e;
+    }
+  }
+
+  @Override
+  public boolean attach(int loop) {
+    return C.heddle_loop_attach(loops[loop]) != 0;
+  }
+
+  @Override
+  public void detach(int loop) {
+    C.heddle_loop_detach(loops[loop]);
+  }
+
+  @Override
+  public Outcome resume(int loop, Stack stack) {
+    return switch (C.heddle_resume(loops[loop], ((NativeStack) stack).handle)) {
+      case NativeCalls.RESUME_PARKED -> Outcome.PARKED;
+      case NativeCalls.RESUME_HANDED_OFF -> Outcome.HANDED_OFF;
+      default -> Outcome.AT_HOME;
+    };
+  }
+
+  @Override
+  public int carriers() {
+    return (int) carriers.stream().filter(Thread::isAlive).count();
+  }
+
+  @Override
+  public void close() {
+    C.heddle_crew_close(handle);
+    Threads.join(watchdog);
+    C.heddle_crew_release(handle);
+    // A carrier under a handler that never returns is left behind.
+    long deadline = System.nanoTime() + FAREWELL_NANOS;
+    for (Thread carrier : carriers) {
+      Threads.join(carrier, deadline - System.nanoTime());
+    }
+  }
+}

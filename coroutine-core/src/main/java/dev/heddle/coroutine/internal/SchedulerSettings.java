@@ -1,0 +1,96 @@
+package dev.heddle.coroutine.internal;
+
+import dev.heddle.coroutine.Scheduler;
+import dev.heddle.coroutine.SchedulerClock;
+import dev.heddle.coroutine.SchedulingPolicy;
+import dev.heddle.coroutine.StackPool;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+
+/** What a {@link Scheduler.Builder} has been told. A scheduler copies it when it starts. */
+public final class SchedulerSettings implements Scheduler.Builder {
+  /** Ranks all alike, which lets the queues be plain lists. */
+  public static final SchedulingPolicy FIFO = (task, now) -> 0;
+
+  int loops = Runtime.getRuntime().availableProcessors();
+  @Nullable StackPool pool;
+  SchedulerClock clock = SchedulerClock.system();
+  @Nullable Executor executor;
+  Duration handOffAfter = Duration.ofMillis(1);
+  Duration closeTimeout = Duration.ofSeconds(10);
+  int maxCarriers = 256;
+  int maxTasksPerLoop = 1 << 22;
+  boolean recordCreationSites;
+  private SchedulingPolicy policy = FIFO;
+
+  @Nullable SchedulingPolicy ranking() {
+    return policy == FIFO ? null : policy;
+  }
+
+  @Override
+  public Scheduler.Builder loops(int count) {
+    loops = (int) Settings.inRange("loops", count, 1, 1024);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder stackPool(StackPool stacks) {
+    pool = Objects.requireNonNull(stacks);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder clock(SchedulerClock time) {
+    clock = Objects.requireNonNull(time);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder policy(SchedulingPolicy order) {
+    policy = Objects.requireNonNull(order);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder executor(Executor driver) {
+    executor = Objects.requireNonNull(driver);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder handOffAfter(Duration slice) {
+    handOffAfter = Settings.inRange("handOffAfter", slice, Duration.ofNanos(100_000));
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder closeTimeout(Duration timeout) {
+    closeTimeout = Settings.inRange("closeTimeout", timeout, Duration.ZERO);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder maxCarriers(int count) {
+    maxCarriers = (int) Settings.inRange("maxCarriers", count, 0, 1 << 16);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder maxTasksPerLoop(int count) {
+    maxTasksPerLoop = (int) Settings.inRange("maxTasksPerLoop", count, 1, 1 << 30);
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder recordCreationSites(boolean record) {
+    recordCreationSites = record;
+    return this;
+  }
+
+  @Override
+  public Scheduler start() {
+    return LoopGroup.standalone(this);
+  }
+}

@@ -1,0 +1,62 @@
+package dev.heddle.coroutine.internal;
+
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.internal.StackRequest.Claim;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** One class's share of a pool. The pool's lock guards it. */
+final class Shelf {
+  /**
+   * What a stack's thread costs beyond the class size, and trimming cannot take back: its kernel
+   * stack and page tables, the JVM's structures for it, and the pages at either end of the mapping.
+   */
+  static final long THREAD_BYTES = 64 << 10;
+
+  /** The requests of one kind, oldest first. */
+  static final class Line {
+    final Claim claim;
+    final Set<StackRequest> requests = new LinkedHashSet<>();
+    long lastServed = System.nanoTime();
+
+    private Line(Claim claim) {
+      this.claim = claim;
+    }
+
+    StackRequest first() {
+      return requests.iterator().next();
+    }
+  }
+
+  final Pool pool;
+  final StackClass stackClass;
+  final long charge;
+  final int preallocated;
+
+  /** The most recently used, and so the warmest, comes first. */
+  final Deque<Worker> idle = new ArrayDeque<>();
+
+  final List<Line> lines = List.of(new Line(Claim.CHILD), new Line(Claim.SPAWN), new Line(Claim.ADMISSION));
+  int live;
+  int used;
+  int waiting;
+
+  /** Requests served so far, from which the keeper tells whether growing would help. */
+  long served;
+
+  long growAfter = System.nanoTime();
+
+  Shelf(Pool pool, StackClass stackClass, int preallocated) {
+    this.pool = pool;
+    this.stackClass = stackClass;
+    this.charge = stackClass.bytes() + THREAD_BYTES;
+    this.preallocated = preallocated;
+  }
+
+  Line line(Claim claim) {
+    return lines.get(claim.ordinal());
+  }
+}

@@ -1,0 +1,58 @@
+package dev.heddle.coroutine.internal;
+
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Ends a closing scheduler's tasks. */
+final class Shutdown {
+  private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(50);
+  private static final int NAMED_TASKS = 10;
+
+  private Shutdown() {}
+
+  /**
+   * Looks for tasks again and again, so that starting and ending one need not keep a register.
+   * Children are left to their parents' scopes, which may shield them.
+   */
+  static void cancelAndAwait(LoopGroup group, long timeoutNanos) {
+    boolean interrupted = false;
+    long start = System.nanoTime();
+    for (long pause = 50_000; group.liveTaskCount() > 0; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+      List<TaskRun<?>> tasks = group.startedTasks();
+      tasks.stream().filter(task -> !task.hasParent).forEach(TaskRun::cancel);
+      if (pause == LONGEST_PAUSE && areAllExiting(tasks, group.liveTaskCount())) {
+        break;
+      }
+      if (System.nanoTime() - start > timeoutNanos) {
+        List<String> names = tasks.stream().limit(NAMED_TASKS).map(Object::toString).toList();
+        long count = group.liveTaskCount();
+        group.report(
+            () ->
+                LoopGroup.LOG.warn(
+                    "Closing with {} cancelled tasks still running, which keep their stacks: {}",
+                    count,
+                    names));
+        break;
+      }
+      interrupted |= Thread.interrupted();
+      LockSupport.parkNanos(pause);
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** A task inside System.exit waits for the shutdown hook that is closing its scheduler. */
+  private static boolean areAllExiting(List<TaskRun<?>> tasks, long live) {
+    return tasks.size() == live && tasks.stream().allMatch(Shutdown::isExiting);
+  }
+
+  private static boolean isExiting(TaskRun<?> task) {
+    Thread thread = task.thread();
+    return thread != null
+        && Arrays.stream(thread.getStackTrace())
+            .anyMatch(frame -> frame.getClassName().equals("java.lang.Shutdown"));
+  }
+}

@@ -1,0 +1,283 @@
+package dev.heddle.coroutine.internal;
+
+import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.Task;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+
+/** A task's identity, outcome and observers. Subclasses say what it runs on. */
+public abstract class TaskRun<T extends @Nullable Object> extends Strand implements Task<T> {
+  final Site site;
+  final CancelScope rootScope = scope;
+  private final Loop origin;
+
+  /** Changes only while the task is ready, when another loop takes it. */
+  Loop loop;
+
+  // Set by the Spawner before the task is queued.
+  String name;
+  int priority;
+  boolean hasParent;
+  @Nullable ClassLoader classLoader;
+  @Nullable Map<String, String> logContext;
+  @Nullable Throwable creationSite;
+  @Nullable TaskEndListener onEnd;
+
+  private @Nullable Callable<T> body;
+  private @Nullable T result;
+  private @Nullable Throwable failure;
+  private volatile boolean done;
+  private volatile long id;
+  volatile boolean observed;
+
+  /** Changed under the root scope's monitor: users can lock the task, but not that. */
+  private volatile @Nullable List<TaskEndListener> observers;
+
+  TaskRun(Loop origin, Site site, Callable<T> body) {
+    this.origin = origin;
+    this.loop = origin;
+    this.site = site;
+    this.name = site.name();
+    this.body = body;
+  }
+
+  /** Has the body run, soon. */
+  abstract void start();
+
+  abstract State liveState();
+
+  /** The thread that has the task's frames, once it has started. */
+  abstract @Nullable Thread thread();
+
+  @Override
+  public final Loop loop() {
+    return loop;
+  }
+
+  final void runBody() {
+    Callable<T> work = Objects.requireNonNull(body);
+    body = null;
+    try {
+      LogContext.replace(null, logContext);
+      checkCancelled();
+      result = work.call();
+    } catch (Throwable e) {
+      failure = e;
+    }
+  }
+
+  /** Ends a task that was cancelled before it could start. */
+  final boolean abandonIfCancelled() {
+    if (!hasParent && loop.group.isClosing()) {
+      rootScope.cancel();
+    }
+    if (isCancelled()) {
+      abandon(cancellation());
+      return true;
+    }
+    return false;
+  }
+
+  /** Ends a task whose body will never run. */
+  final void abandon(RuntimeException cause) {
+    body = null;
+    failure = cause;
+    finish(false);
+  }
+
+  final void finish(boolean started) {
+    rootScope.unlink();
+    done = true;
+    tell(onEnd, started);
+    if (observers != null) {
+      for (TaskEndListener observer : takeObservers()) {
+        tell(observer, started);
+      }
+    }
+    if (failure != null && onEnd == null && !observed && state() == State.FAILED) {
+      origin.group.unobservedFailures.add(this, failure);
+    }
+    origin.liveTasks.decrementAndGet();
+  }
+
+  private void tell(@Nullable TaskEndListener listener, boolean started) {
+    try {
+      if (listener != null) {
+        listener.ended(started, failure);
+      }
+    } catch (RuntimeException | Error e) {
+      origin.group.report(() -> LoopGroup.LOG.error("Could not announce the end of {}", this, e));
+    }
+  }
+
+  private List<TaskEndListener> takeObservers() {
+    synchronized (rootScope) {
+      List<TaskEndListener> taken = observers;
+      observers = null;
+      return taken == null ? List.of() : taken;
+    }
+  }
+
+  /** Returns false, and never tells the observer, if the task has ended. */
+  private boolean observe(TaskEndListener observer) {
+    observed = true;
+    synchronized (rootScope) {
+      List<TaskEndListener> list = observers;
+      if (list == null) {
+        list = new ArrayList<>(1);
+        observers = list;
+      }
+      return !done && list.add(observer);
+    }
+  }
+
+  private void forget(TaskEndListener observer) {
+    synchronized (rootScope) {
+      List<TaskEndListener> list = observers;
+      if (list != null) {
+        list.remove(observer);
+      }
+    }
+  }
+
+  private record Joiner(Waiter waiter) implements TaskEndListener {
+    @Override
+    public void ended(boolean started, @Nullable Throwable failure) {
+      waiter.wake();
+    }
+  }
+
+  @Override
+  @SuppressWarnings("NullAway") // The result is null only where T allows it.
+  public final T join() throws Exception {
+    Strand caller = Strand.current();
+    if (caller == this && !done) {
+      throw new IllegalStateException(this + " cannot join itself");
+    }
+    caller.checkpoint();
+    Joiner joiner = new Joiner(new Waiter(caller));
+    if (observe(joiner)) {
+      try {
+        joiner.waiter().await(WaitReason.JOIN, this, Waiter.FOREVER);
+      } catch (CancelledException e) {
+        forget(joiner);
+        throw e;
+      }
+    }
+    if (failure != null) {
+      throw Failures.rethrow(failure);
+    }
+    return result;
+  }
+
+  @Override
+  @SuppressWarnings("FutureReturnValueIgnored")
+  public final CompletableFuture<T> toCompletableFuture() {
+    Strand.current().requireRoom();
+    CompletableFuture<T> future = new CompletableFuture<>();
+    // Completing runs users' callbacks, and a task that never started ends on a loop's stack.
+    TaskEndListener completer =
+        (started, cause) -> {
+          if (started) {
+            complete(future);
+          } else {
+            origin.group.errands.execute(() -> complete(future));
+          }
+        };
+    if (!observe(completer)) {
+      complete(future);
+    }
+    future.whenComplete(
+        (value, cause) -> {
+          if (future.isCancelled() && !done) {
+            rootScope.cancel();
+          }
+        });
+    return future;
+  }
+
+  private void complete(CompletableFuture<T> future) {
+    if (failure == null) {
+      future.complete(result);
+    } else {
+      future.completeExceptionally(failure);
+    }
+  }
+
+  @Override
+  public final void cancel() {
+    // A loop cancels the tasks of clients that have gone; it is a plain thread to this check.
+    Strand.current().requireRoom();
+    rootScope.cancel();
+  }
+
+  @Override
+  public final State state() {
+    if (!done) {
+      return liveState();
+    }
+    if (failure == null) {
+      return State.SUCCEEDED;
+    }
+    boolean cancelled = failure instanceof CancelledException && rootScope.isCancelled();
+    return cancelled ? State.CANCELLED : State.FAILED;
+  }
+
+  @Override
+  public final long id() {
+    // Drawn on first use, so that tasks nobody asks about share no counter.
+    if (id == 0) {
+      synchronized (rootScope) {
+        if (id == 0) {
+          id = origin.group.taskIds.incrementAndGet();
+        }
+      }
+    }
+    return id;
+  }
+
+  @Override
+  public final String name() {
+    return name;
+  }
+
+  @Override
+  public final StackClass stackClass() {
+    return site.stackClass();
+  }
+
+  @Override
+  public final int priority() {
+    return priority;
+  }
+
+  @Override
+  public final OptionalLong deadlineNanos() {
+    long deadline = scope.deadline;
+    return deadline == TimerQueue.NEVER ? OptionalLong.empty() : OptionalLong.of(deadline);
+  }
+
+  @Override
+  public final int loopIndex() {
+    return loop.index;
+  }
+
+  @Override
+  public final Optional<StackTraceElement> creationSite() {
+    return Optional.ofNullable(creationSite).flatMap(Spawner::firstCallerFrame);
+  }
+
+  @Override
+  public final String toString() {
+    // Not +, whose first use links method handles, maybe on a stack that is nearly full.
+    return new StringBuilder("Task ").append(id()).append(" (").append(name).append(')').toString();
+  }
+}

@@ -1,0 +1,54 @@
+// Everything that Java calls. NativeCalls.java mirrors this file and documents each function;
+// docs/protocol.md explains the words: stack, home, carrier, loop, slice, hand-off.
+#ifndef HEDDLE_H
+#define HEDDLE_H
+
+#include <stdint.h>
+
+typedef struct context context;
+typedef struct loop loop;
+typedef struct crew crew;
+
+#pragma GCC visibility push(default)
+
+// A function that can fail returns a negative value, which the first two explain.
+const char *heddle_failed_call(int64_t failure);
+const char *heddle_failure_text(int64_t failure);
+const char *heddle_unsupported_because(void);
+
+int64_t heddle_stack_map(int64_t bytes);
+int64_t heddle_stack_start(context *stack);
+int64_t heddle_stack_destroy(context *stack);
+int64_t heddle_stack_address(context *stack);
+int64_t heddle_stack_room(context *self);
+int32_t heddle_stack_intact(context *stack);
+void heddle_stack_commit(context *stack, int64_t bytes);
+int64_t heddle_stack_depth(context *self);
+int64_t heddle_stack_scrub(context *self);
+int64_t heddle_stack_trim(context *stack, int64_t tolerated_bytes);
+
+int32_t heddle_resume(loop *self, context *stack);
+void heddle_resume_at_home(context *stack);
+int32_t heddle_park_on_loop(context *self);
+void heddle_park_away(context *self);
+void heddle_go_home(context *self);
+void heddle_enter(context *self_or_null, context *stack);
+void heddle_leave(context *self);
+void heddle_start_timing(context *self);
+int32_t heddle_held_kernel_thread(context *self, int64_t nanos);
+
+int64_t heddle_crew_create(int32_t loops, int32_t spare_limit, int64_t slice_nanos,
+                           int64_t retire_nanos);
+loop *heddle_crew_loop(crew *crew, int32_t index);
+int32_t heddle_crew_watch(crew *crew);
+void heddle_crew_carry(crew *crew);
+void heddle_crew_carrier_failed(crew *crew);
+int32_t heddle_crew_await_staffed(crew *crew);
+void heddle_crew_close(crew *crew);
+void heddle_crew_release(crew *crew);
+int32_t heddle_loop_attach(loop *self);
+void heddle_loop_detach(loop *self);
+
+#pragma GCC visibility pop
+
+#endif

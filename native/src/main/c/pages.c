@@ -1,0 +1,112 @@
+// A stack's memory: canaries, how deep it has been used, and giving dirty pages back.
+//
+// The JVM probes ("bangs") pages far below a Java frame, with a 4-byte store at a multiple of 8 on
+// x86-64 and an 8-byte store at a multiple of 16 on AArch64. Neither reaches the last four bytes of
+// an aligned 16. So the low canary lies there, and only real frames leave a mark there.
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "context.h"
+#include "failure.h"
+
+typedef struct {
+  uint32_t bangable[3];
+  uint32_t mark;
+} cell;
+
+enum { LOW_CANARY_CELLS = CACHE_LINE / sizeof(cell), OWN_FRAMES_BYTES = 1024 };
+static const uint64_t CANARY = 0x6865646c65a55a17;
+
+static char *page_of(char *address) { return (char *)((uintptr_t)address & -(long)getpagesize()); }
+
+// The canary's page stays resident, and is no part of what is measured or trimmed.
+static char *bottom(const context *c) { return c->floor + getpagesize(); }
+
+void pages_mark_ends(context *c, volatile uint64_t *high_canary) {
+  // The size of the JVM's guard is its own business; the kernel says where it ends.
+  c->floor = c->mapping;
+  while (access(c->floor, F_OK) && errno == EFAULT) c->floor += getpagesize();
+  for (int i = 0; i < (int)LOW_CANARY_CELLS; i++) ((cell *)c->floor)[i].mark = (uint32_t)CANARY;
+  *high_canary = CANARY;
+  c->high_canary = high_canary;
+  c->origin = (char *)high_canary;
+  c->committed = page_of(c->origin);
+}
+
+int32_t heddle_stack_intact(context *stack) {
+  bool intact = *stack->high_canary == CANARY;
+  for (int i = 0; i < (int)LOW_CANARY_CELLS; i++) {
+    intact &= ((volatile cell *)stack->floor)[i].mark == (uint32_t)CANARY;
+  }
+  return intact;
+}
+
+int64_t heddle_stack_room(context *self) {
+  return (char *)__builtin_frame_address(0) - self->floor;
+}
+
+void heddle_stack_commit(context *stack, int64_t bytes) {
+  int64_t most = stack->origin - bottom(stack);
+  stack->committed = page_of(stack->origin - (bytes < most ? bytes : most));
+  char *parked = page_of(stack->registers.stack_pointer);
+  for (volatile char *page = stack->committed; page < parked; page += getpagesize()) *page = 0;
+}
+
+typedef struct {
+  int64_t depth;        // or a failure
+  int64_t dirty_bytes;  // that a trim would give back
+} survey;
+
+static char *lowest_mark(char *page) {
+  for (cell *at = (cell *)page; (char *)at < page + getpagesize(); at++) {
+    if (at->mark) return (char *)at;
+  }
+  return NULL;
+}
+
+// Looks at the resident pages below `in_use`, the lowest address that holds live frames.
+static survey survey_below(const context *c, char *in_use) {
+  unsigned char resident[128];
+  long page_bytes = getpagesize();
+  char *deepest = NULL;
+  int64_t dirty_bytes = 0;
+  for (char *page = bottom(c); page < in_use;) {
+    long pages = (in_use - page + page_bytes - 1) / page_bytes;
+    if (pages > (long)sizeof resident) pages = sizeof resident;
+    if (mincore(page, pages * page_bytes, resident)) return (survey){failure(CALL_MINCORE, errno), 0};
+    for (long i = 0; i < pages; i++, page += page_bytes) {
+      if (!(resident[i] & 1)) continue;
+      if (page < c->committed && page + page_bytes <= in_use) dirty_bytes += page_bytes;
+      if (!deepest) deepest = lowest_mark(page);
+    }
+  }
+  return (survey){c->origin - (deepest && deepest < in_use ? deepest : in_use), dirty_bytes};
+}
+
+// Leaves no mark below `in_use`, so that the next survey sees only what came after.
+static int64_t clear_below(const context *c, char *in_use) {
+  char *kept = page_of(in_use) < c->committed ? page_of(in_use) : c->committed;
+  if (kept > bottom(c) && madvise(bottom(c), kept - bottom(c), MADV_DONTNEED)) {
+    return failure(CALL_MADVISE, errno);
+  }
+  for (volatile cell *at = (cell *)kept; (char *)(at + 1) <= in_use; at++) at->mark = 0;
+  return 0;
+}
+
+int64_t heddle_stack_depth(context *self) {
+  return survey_below(self, __builtin_frame_address(0)).depth;
+}
+
+int64_t heddle_stack_scrub(context *self) {
+  return clear_below(self, (char *)__builtin_frame_address(0) - OWN_FRAMES_BYTES);
+}
+
+int64_t heddle_stack_trim(context *stack, int64_t tolerated_bytes) {
+  if (!try_claim(stack)) return 0;
+  char *in_use = stack->registers.stack_pointer;
+  survey found = survey_below(stack, in_use);
+  int64_t cleared = found.dirty_bytes > tolerated_bytes ? clear_below(stack, in_use) : 0;
+  if (!settle(stack)) home_summon(stack);
+  return cleared < 0 ? cleared : found.depth;
+}

@@ -1,0 +1,113 @@
+package dev.heddle.engine.internal;
+
+/**
+ * Mirrors {@code heddle.h}. Every {@code long} that is no size or time is a C pointer. Where a
+ * result can be a failure, pass it through {@link NativeLibrary#check}.
+ *
+ * <p>A parameter named {@code self} means that the call must be made on that very stack or loop.
+ */
+public interface NativeCalls {
+  /** The stack ran on the loop's carrier, and has parked. */
+  int RESUME_PARKED = 0;
+
+  /** The stack still runs, and the loop has moved to another carrier. */
+  int RESUME_HANDED_OFF = 1;
+
+  String heddle_failed_call(long failure);
+
+  String heddle_failure_text(long failure);
+
+  /** Returns why this machine cannot switch stacks, or the empty string if it can. */
+  String heddle_unsupported_because();
+
+  /** Maps a thread's stack of this size, with a guard page below and a side stack above. */
+  long heddle_stack_map(long bytes);
+
+  /** Starts the stack's thread and waits until it first parks. A failure frees the stack. */
+  long heddle_stack_start(long stack);
+
+  /** Waits until the stack's Java code has returned and its thread has ended, then frees it. */
+  long heddle_stack_destroy(long stack);
+
+  /** Returns the lowest address of the stack's mapping. */
+  long heddle_stack_address(long stack);
+
+  /** Returns the bytes between the caller's frame and the JVM's guard pages. */
+  long heddle_stack_room(long self);
+
+  /** Returns 0 if either canary has been overwritten. */
+  int heddle_stack_intact(long stack);
+
+  /** Touches the top bytes of a new stack. Trimming then leaves them resident. */
+  void heddle_stack_commit(long stack, long bytes);
+
+  /** Returns the most bytes that frames have filled since the last scrub or trim. */
+  long heddle_stack_depth(long self);
+
+  /** Forgets how deep the stack has been, and gives the pages below the caller back. */
+  long heddle_stack_scrub(long self);
+
+  /**
+   * Scrubs a parked stack if more than the tolerated bytes below its frames are dirty. Returns the
+   * depth that it had reached, or 0 if it is not parked.
+   */
+  long heddle_stack_trim(long stack, long toleratedBytes);
+
+  /**
+   * Runs a stack on the loop's carrier. Any result but the two constants means that it goes on at
+   * home.
+   */
+  int heddle_resume(long self, long stack);
+
+  void heddle_resume_at_home(long stack);
+
+  /** Switches back to the loop. Returns 0 at once if the caller is at home or was handed off. */
+  int heddle_park_on_loop(long self);
+
+  /** Parks a stack that could not park on its loop, and frees its carrier if it has one. */
+  void heddle_park_away(long self);
+
+  /** Returns on the stack's own kernel thread. */
+  void heddle_go_home(long self);
+
+  /** Runs a stack on the caller's kernel thread until it leaves. A plain thread passes 0. */
+  void heddle_enter(long selfOrNull, long stack);
+
+  /** Switches back to whoever entered. */
+  void heddle_leave(long self);
+
+  void heddle_start_timing(long self);
+
+  /** Returns 1 if, since timing began, the kernel thread has blocked or has computed this long. */
+  int heddle_held_kernel_thread(long self, long nanos);
+
+  long heddle_crew_create(int loops, int spareLimit, long sliceNanos, long retireNanos);
+
+  long heddle_crew_loop(long crew, int index);
+
+  /**
+   * Is the watchdog until the crew closes (0) or needs another carrier (1). The caller then has a
+   * new thread call {@link #heddle_crew_carry}, or else calls {@link #heddle_crew_carrier_failed}.
+   */
+  int heddle_crew_watch(long crew);
+
+  /** Lends out the caller's kernel thread until it is surplus or the crew closes. */
+  void heddle_crew_carry(long crew);
+
+  void heddle_crew_carrier_failed(long crew);
+
+  /** Waits for the first carriers. Returns 0 if one could not be made. */
+  int heddle_crew_await_staffed(long crew);
+
+  /** Dismisses the watchdog and the idle carriers. Busy ones end when they come free. */
+  void heddle_crew_close(long crew);
+
+  /** Gives up the creator's reference, once the watchdog has ended. */
+  void heddle_crew_release(long crew);
+
+  /** Moves the calling thread to a carrier. Returns 0 if there is none. */
+  int heddle_loop_attach(long self);
+
+  /** Brings an attached thread home. It must do so before it ends. */
+  void heddle_loop_detach(long self);
+}

@@ -1,0 +1,31 @@
+package dev.heddle.engine.internal;
+
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The one way from C into Java: where the thread of a new stack begins. */
+public final class StackEntry {
+  private static final Map<Long, Runnable> STARTING = new ConcurrentHashMap<>();
+
+  private StackEntry() {}
+
+  /**
+   * Runs {@code main} on a mapped stack, and returns when it first parks.
+   *
+   * @throws NativeCallException if its thread could not be started; the stack is then freed
+   */
+  public static void start(long stack, Runnable main) {
+    STARTING.put(stack, main);
+    try {
+      NativeLibrary.check(NativeLibrary.calls().heddle_stack_start(stack));
+    } finally {
+      STARTING.remove(stack, main);
+    }
+  }
+
+  // Called through JNI.
+  static void enter(long stack) {
+    Objects.requireNonNull(STARTING.get(stack)).run();
+  }
+}
