@@ -10,7 +10,7 @@ public final class BodyLimits {
 
   private final int maxBodyBytes;
   private final long maxTotalBytes;
-  private final AtomicLong held = new AtomicLong();
+  private final AtomicLong held;
 
   /**
    * Sets the bounds.
@@ -19,9 +19,19 @@ public final class BodyLimits {
    * @param maxTotalBytes for all of them together; past it the answer is 503
    */
   public BodyLimits(long maxBodyBytes, long maxTotalBytes) {
+    this(maxBodyBytes, maxTotalBytes, new AtomicLong());
+  }
+
+  private BodyLimits(long maxBodyBytes, long maxTotalBytes, AtomicLong held) {
     // A body that could never fit the total is too large, not a reason to try again.
     this.maxBodyBytes = (int) Math.min(Math.min(maxBodyBytes, maxTotalBytes), LARGEST_ARRAY);
     this.maxTotalBytes = maxTotalBytes;
+    this.held = held;
+  }
+
+  /** Bounds for one listener, which share their total with these. */
+  public BodyLimits withMaxBodyBytes(long bytes) {
+    return new BodyLimits(bytes, maxTotalBytes, held);
   }
 
   public static long defaultMaxTotalBytes() {

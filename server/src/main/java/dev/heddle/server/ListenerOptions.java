@@ -1,0 +1,164 @@
+package dev.heddle.server;
+
+import dev.heddle.coroutine.StackClass;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** Where a listener binds, and how its handlers run. */
+public final class ListenerOptions {
+  private final SocketAddress address;
+  private final @Nullable String name;
+  private final StackClass stackClass;
+  private final boolean blocking;
+  private final OptionalInt maxStacks;
+  private final Duration readTimeout;
+  private final @Nullable Limits limits;
+
+  private ListenerOptions(Builder builder) {
+    address = new InetSocketAddress(builder.host, builder.port);
+    name = builder.name;
+    stackClass = builder.stackClass;
+    blocking = builder.blocking;
+    maxStacks = builder.maxStacks;
+    readTimeout = builder.readTimeout;
+    limits = builder.limits;
+  }
+
+  /** Starts options for a port on the loopback address. Port 0 picks a free one. */
+  public static Builder onPort(int port) {
+    return new Builder(port);
+  }
+
+  /** The address to bind. */
+  public SocketAddress address() {
+    return address;
+  }
+
+  /** The listener's name, if it was given one. */
+  public Optional<String> name() {
+    return Optional.ofNullable(name);
+  }
+
+  /** The stack class of a TCP handler, and of routes that name none. */
+  public StackClass stackClass() {
+    return stackClass;
+  }
+
+  /** Whether the handlers are declared to block. */
+  public boolean blocking() {
+    return blocking;
+  }
+
+  /** The most handlers that may run at once, if the listener has a cap of its own. */
+  public OptionalInt maxStacks() {
+    return maxStacks;
+  }
+
+  /** The read timeout that a TCP connection starts with; zero for none. */
+  public Duration readTimeout() {
+    return readTimeout;
+  }
+
+  /** The listener's own limits, if it does not use the server's. */
+  public Optional<Limits> limits() {
+    return Optional.ofNullable(limits);
+  }
+
+  /** Builds {@link ListenerOptions}. A bad value throws {@link IllegalArgumentException}. */
+  public static final class Builder {
+    private final int port;
+    private InetAddress host = InetAddress.getLoopbackAddress();
+    private @Nullable String name;
+    private StackClass stackClass = StackClass.STANDARD;
+    private boolean blocking;
+    private OptionalInt maxStacks = OptionalInt.empty();
+    private Duration readTimeout = Duration.ZERO;
+    private @Nullable Limits limits;
+
+    private Builder(int port) {
+      this.port = (int) Settings.inRange("The port", port, 0, 65_535);
+    }
+
+    /** Binds to a host name or IP address, looked up now. {@code 0.0.0.0} means all addresses. */
+    public Builder host(String host) {
+      InetAddress found = new InetSocketAddress(host.strip(), port).getAddress();
+      if (found == null) {
+        throw new IllegalArgumentException(
+            "Unknown host \""
+                + host
+                + "\": give a name or IP address of this machine, without a port");
+      }
+      return host(found);
+    }
+
+    /** Binds to this address. */
+    public Builder host(InetAddress host) {
+      this.host = Objects.requireNonNull(host, "host");
+      return this;
+    }
+
+    /**
+     * Names the listener in logs and for {@link Server#port(String)}. The default is {@code http}
+     * or {@code tcp}, then {@code http-2} and so on.
+     */
+    public Builder name(String name) {
+      if (name.isBlank() || name.chars().anyMatch(Character::isISOControl)) {
+        throw new IllegalArgumentException("A listener's name must be one line of visible text");
+      }
+      this.name = name;
+      return this;
+    }
+
+    /**
+     * Sets the stack class of a TCP handler, or of routes that name none. The default is STANDARD.
+     */
+    public Builder stackClass(StackClass stackClass) {
+      this.stackClass = Objects.requireNonNull(stackClass, "stackClass");
+      return this;
+    }
+
+    /**
+     * Declares that the handlers block, so that they start on their own threads. Without this the
+     * scheduler learns it after a few stalls.
+     */
+    public Builder blocking(boolean blocking) {
+      this.blocking = blocking;
+      return this;
+    }
+
+    /**
+     * Caps the handlers that run at once, so that this listener cannot spend the whole stack
+     * budget. Past the cap, a request or connection waits up to a second and is then refused.
+     */
+    public Builder maxStacks(int count) {
+      maxStacks = OptionalInt.of(Settings.positive("maxStacks", count));
+      return this;
+    }
+
+    /**
+     * Sets each TCP connection's {@link Connection#setReadTimeout read timeout}. The default is
+     * none.
+     */
+    public Builder readTimeout(Duration timeout) {
+      readTimeout = Settings.notNegative("readTimeout", timeout);
+      return this;
+    }
+
+    /** Uses these limits in place of the server's. */
+    public Builder limits(Limits limits) {
+      this.limits = Objects.requireNonNull(limits, "limits");
+      return this;
+    }
+
+    /** Returns the options. */
+    public ListenerOptions build() {
+      return new ListenerOptions(this);
+    }
+  }
+}

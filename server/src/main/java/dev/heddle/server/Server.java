@@ -1,0 +1,241 @@
+package dev.heddle.server;
+
+import dev.heddle.coroutine.Scheduler;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.StackPool;
+import dev.heddle.server.http.Router;
+import dev.heddle.server.http.internal.BodyLimits;
+import dev.heddle.server.http.internal.Routes;
+import dev.heddle.server.internal.HttpProtocol;
+import dev.heddle.server.internal.ListenerPlan;
+import dev.heddle.server.internal.Protocol;
+import dev.heddle.server.internal.RunningServer;
+import dev.heddle.server.internal.ServerPlan;
+import dev.heddle.server.internal.TcpProtocol;
+import java.net.InetSocketAddress;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * A running server: its listeners, and the event loops that resume their handlers.
+ *
+ * <pre>{@code
+ * try (Server server = Server.builder().http(8080, routes).start()) {
+ *   server.awaitShutdown();
+ * }
+ * }</pre>
+ *
+ * <p>A server keeps the JVM alive until it is closed. It installs no shutdown hook.
+ */
+public final class Server implements AutoCloseable {
+  private final RunningServer running;
+
+  private Server(RunningServer running) {
+    this.running = running;
+  }
+
+  /** Starts describing a server. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /** The port of the first listener, which is how to learn what port 0 became. */
+  public int port() {
+    return port(running.firstListener());
+  }
+
+  /**
+   * The port of a listener.
+   *
+   * @param listener its name: {@code http} or {@code tcp} for the first unnamed one of each kind
+   */
+  public int port(String listener) {
+    return ((InetSocketAddress) address(listener)).getPort();
+  }
+
+  /** The address that the listener of this name is bound to. */
+  public SocketAddress address(String listener) {
+    return running.address(listener);
+  }
+
+  /**
+   * The scheduler that runs the handlers, for work that outlives a request. It closes with the
+   * server.
+   */
+  public Scheduler scheduler() {
+    return running.scheduler();
+  }
+
+  /** Reads the live counters. */
+  public ServerStats stats() {
+    return new ServerStats(
+        running.connections(),
+        running.acceptedConnections(),
+        running.requests(),
+        running.refusals());
+  }
+
+  /** Blocks until the server has been closed and has stopped. */
+  public void awaitShutdown() throws InterruptedException {
+    running.awaitShutdown();
+  }
+
+  /**
+   * Shuts down gracefully: stops accepting, closes idle connections, lets work in flight finish
+   * within the grace period, and then cancels what is left. It returns when every handler has ended
+   * and the server's threads and descriptors are gone. Called from one of the server's own tasks,
+   * it starts the shutdown and returns at once.
+   */
+  @Override
+  public void close() {
+    running.close();
+  }
+
+  /** Describes a {@link Server}. Listeners bind to loopback unless their options give a host. */
+  public static final class Builder {
+    private record Entry(String kind, ListenerOptions options, Protocol protocol) {}
+
+    private final List<Entry> listeners = new ArrayList<>();
+    private final Scheduler.Builder scheduler = Scheduler.builder();
+    private Limits limits = Limits.defaults();
+    private OptionalInt maxConnections = OptionalInt.empty();
+    private long maxTotalBodyBytes = BodyLimits.defaultMaxTotalBytes();
+    private Duration gracePeriod = Duration.ofSeconds(20);
+
+    private Builder() {}
+
+    /** Adds an HTTP listener. Port 0 picks a free port. */
+    public Builder http(int port, Router router) {
+      return http(ListenerOptions.onPort(port).build(), router);
+    }
+
+    /** Adds an HTTP listener. */
+    public Builder http(ListenerOptions options, Router router) {
+      if (!options.readTimeout().isZero()) {
+        throw new IllegalArgumentException(
+            "readTimeout is for TCP listeners; for HTTP, set headerTimeout and idleTimeout in Limits");
+      }
+      Routes routes = (Routes) Objects.requireNonNull(router, "router");
+      listeners.add(new Entry("http", options, new HttpProtocol(routes)));
+      return this;
+    }
+
+    /** Adds a TCP listener whose handlers run on STANDARD stacks. Port 0 picks a free port. */
+    public Builder tcp(int port, TcpHandler handler) {
+      return tcp(ListenerOptions.onPort(port).build(), handler);
+    }
+
+    /** Adds a TCP listener whose handlers run on stacks of the given class. */
+    public Builder tcp(int port, StackClass stackClass, TcpHandler handler) {
+      return tcp(ListenerOptions.onPort(port).stackClass(stackClass).build(), handler);
+    }
+
+    /** Adds a TCP listener. */
+    public Builder tcp(ListenerOptions options, TcpHandler handler) {
+      Objects.requireNonNull(options, "options");
+      Objects.requireNonNull(handler, "handler");
+      listeners.add(new Entry("tcp", options, new TcpProtocol(handler)));
+      return this;
+    }
+
+    /** Sets the number of event loops. The default is the scheduler's, one per processor. */
+    public Builder loops(int count) {
+      scheduler.loops(count);
+      return this;
+    }
+
+    /** Takes stacks from this pool in place of the process-wide one. */
+    public Builder stackPool(StackPool pool) {
+      scheduler.stackPool(pool);
+      return this;
+    }
+
+    /** Changes other settings of the server's scheduler, which {@code settings} must not start. */
+    public Builder scheduler(Consumer<Scheduler.Builder> settings) {
+      settings.accept(scheduler);
+      return this;
+    }
+
+    /** Sets the limits of all listeners that have none of their own. */
+    public Builder limits(Limits limits) {
+      this.limits = Objects.requireNonNull(limits, "limits");
+      return this;
+    }
+
+    /**
+     * Pauses accepting while this many connections are open, over all listeners. The default is
+     * what the descriptor limit allows, less a small reserve for files.
+     */
+    public Builder maxConnections(int count) {
+      maxConnections = OptionalInt.of(Settings.positive("maxConnections", count));
+      return this;
+    }
+
+    /**
+     * Bounds all the request bodies that are held whole at one time; past it a request gets 503.
+     * The default is a quarter of the heap.
+     */
+    public Builder maxTotalBodyBytes(long bytes) {
+      maxTotalBodyBytes = Settings.inRange("maxTotalBodyBytes", bytes, 0, Long.MAX_VALUE);
+      return this;
+    }
+
+    /**
+     * Sets how long {@link Server#close} waits before it cancels handlers. The default is 20
+     * seconds.
+     */
+    public Builder gracePeriod(Duration period) {
+      gracePeriod = Settings.notNegative("gracePeriod", period);
+      return this;
+    }
+
+    /**
+     * Binds the listeners and starts serving. If that fails, nothing is left running.
+     *
+     * @throws java.io.UncheckedIOException if a listener cannot bind
+     * @throws IllegalStateException if there is no listener, or two have the same name
+     */
+    public Server start() {
+      ServerPlan plan =
+          new ServerPlan(
+              planListeners(), scheduler, maxConnections, maxTotalBodyBytes, gracePeriod);
+      return new Server(RunningServer.start(plan));
+    }
+
+    private List<ListenerPlan> planListeners() {
+      if (listeners.isEmpty()) {
+        throw new IllegalStateException("The server has no listener: call http(...) or tcp(...)");
+      }
+      Set<String> names = new HashSet<>();
+      for (Entry entry : listeners) {
+        String name = entry.options().name().orElse(null);
+        if (name != null && !names.add(name)) {
+          throw new IllegalStateException("Two listeners are named \"" + name + "\": rename one");
+        }
+      }
+      List<ListenerPlan> plans = new ArrayList<>();
+      for (Entry entry : listeners) {
+        ListenerOptions options = entry.options();
+        String name = options.name().orElseGet(() -> claimName(entry.kind(), names));
+        plans.add(
+            new ListenerPlan(name, options, options.limits().orElse(limits), entry.protocol()));
+      }
+      return plans;
+    }
+
+    private static String claimName(String kind, Set<String> taken) {
+      String name = kind;
+      for (int number = 2; !taken.add(name); number++) {
+        name = kind + "-" + number;
+      }
+      return name;
+    }
+  }
+}

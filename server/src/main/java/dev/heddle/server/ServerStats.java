@@ -1,0 +1,42 @@
+package dev.heddle.server;
+
+/** A server's counters at one moment. */
+public final class ServerStats {
+  private final int connections;
+  private final long acceptedConnections;
+  private final long requests;
+  private final long refusals;
+
+  ServerStats(int connections, long acceptedConnections, long requests, long refusals) {
+    this.connections = connections;
+    this.acceptedConnections = acceptedConnections;
+    this.requests = requests;
+    this.refusals = refusals;
+  }
+
+  /** The connections that are open now, over all listeners. */
+  public int connections() {
+    return connections;
+  }
+
+  /** The connections accepted since the start. */
+  public long acceptedConnections() {
+    return acceptedConnections;
+  }
+
+  /** The well-formed HTTP requests received since the start. */
+  public long requests() {
+    return requests;
+  }
+
+  /** The requests and TCP connections turned away since the start because no stack was free. */
+  public long refusals() {
+    return refusals;
+  }
+
+  @Override
+  public String toString() {
+    return "connections=%d accepted=%d requests=%d refusals=%d"
+        .formatted(connections, acceptedConnections, requests, refusals);
+  }
+}

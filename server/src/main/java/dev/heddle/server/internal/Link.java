@@ -1,0 +1,384 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.coroutine.internal.LoopJob;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelOutboundBuffer;
+import io.netty.channel.FileRegion;
+import io.netty.channel.WriteBufferWaterMark;
+import io.netty.channel.socket.ChannelInputShutdownEvent;
+import io.netty.channel.socket.DuplexChannel;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The loop's side of one socket, whatever it speaks: gathers output into one write per turn, pauses
+ * reading, drops a peer that takes no output, and closes without losing the last bytes.
+ *
+ * <p>Everything but {@link #signal} runs on the loop.
+ */
+@SuppressWarnings("FutureReturnValueIgnored") // Failures of void promises reach exceptionCaught.
+abstract class Link extends ChannelInboundHandlerAdapter {
+  static final int NO_SLOT = -1;
+
+  private static final Logger LOG = LoggerFactory.getLogger(Link.class);
+  private static final int MAX_UNSENT_BYTES = 32 << 10;
+  private static final WriteBufferWaterMark WATER_MARK =
+      new WriteBufferWaterMark(MAX_UNSENT_BYTES / 2, MAX_UNSENT_BYTES);
+  private static final long LINGER_QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);
+  private static final long SHUTDOWN_LINGER_QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
+  private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
+
+  private enum State {
+    OPEN,
+    /** The last output is on its way. Input is discarded. */
+    FINISHING,
+    /** Output has ended. Closing on unread input would reset the peer before it has read it all. */
+    LINGERING,
+    CLOSED
+  }
+
+  final ServerLoop loop;
+
+  /** This link's place in its {@link LinkSet}. */
+  int slot = NO_SLOT;
+
+  /** How long output may make no progress. */
+  volatile long writeTimeoutNanos;
+
+  private final LoopJob job =
+      new LoopJob() {
+        @Override
+        protected void run() {
+          step();
+        }
+      };
+  private final Stopwatch stalled = new Stopwatch();
+  private final Stopwatch quiet = new Stopwatch();
+
+  @SuppressWarnings("NullAway.Init") // Set before any other event.
+  private ChannelHandlerContext context;
+
+  private State state = State.OPEN;
+  private @Nullable ByteBuf output;
+  private boolean flushQueued;
+  private boolean reading = true;
+  private boolean inputEnded;
+  private long progressAtSweep;
+
+  Link(ServerLoop loop, long writeTimeoutNanos) {
+    this.loop = loop;
+    this.writeTimeoutNanos = writeTimeoutNanos;
+  }
+
+  /** The socket is connected. */
+  abstract void onOpen();
+
+  /** Takes over bytes from the peer. {@link #advance} follows. */
+  abstract void onInput(ByteBuf bytes);
+
+  /** Does whatever has become possible. Called after every event while the link is open. */
+  abstract void advance();
+
+  /** Enforces the protocol's timeouts while the link is open. */
+  abstract void onSweep(long now);
+
+  /** The socket has closed: lets go of all buffers, and tells the handler. Called once. */
+  abstract void onClosed(String reason);
+
+  /** Whether a handler has yet to end. It signals when it does. */
+  abstract boolean hasHandler();
+
+  /**
+   * From any thread: has the loop call {@link #advance}, right after the caller if it runs there.
+   */
+  final void signal() {
+    loop.tasks().post(job);
+  }
+
+  final Channel channel() {
+    return context.channel();
+  }
+
+  final boolean isOpen() {
+    return state == State.OPEN;
+  }
+
+  /** Whether the peer has shut down its sending side. */
+  final boolean inputEnded() {
+    return inputEnded;
+  }
+
+  /** The time for which no byte has been received or written. */
+  final long quietNanos(long now) {
+    return quiet.read(now);
+  }
+
+  final void setReading(boolean wanted) {
+    if (reading != wanted && state != State.CLOSED) {
+      reading = wanted;
+      channel().config().setAutoRead(wanted);
+    }
+  }
+
+  /** Whether output should wait. {@link #advance} is called when it need not any more. */
+  final boolean isCongested() {
+    return (output != null && output.readableBytes() >= MAX_UNSENT_BYTES)
+        || !channel().isWritable();
+  }
+
+  /** Whether the kernel has yet to take some of the output. */
+  final boolean hasUnsentOutput() {
+    ChannelOutboundBuffer unsent = channel().unsafe().outboundBuffer();
+    return output != null || (unsent != null && !unsent.isEmpty());
+  }
+
+  /** Returns the buffer that is sent after this turn, with room for that many more bytes. */
+  final ByteBuf output(int bytes) {
+    ByteBuf buffer = output;
+    if (buffer != null) {
+      return buffer.ensureWritable(bytes);
+    }
+    buffer = context.alloc().ioBuffer(bytes);
+    output = buffer;
+    if (!flushQueued) {
+      flushQueued = true;
+      loop.flushAfterTurn(this);
+    }
+    return buffer;
+  }
+
+  /** Sends a region of a file after the output so far. */
+  final void sendFile(FileRegion region, ChannelFutureListener whenSent) {
+    passOutputOn();
+    context.writeAndFlush(region, context.newPromise().addListener(whenSent));
+  }
+
+  final void flush() {
+    flushQueued = false;
+    if (output != null) {
+      passOutputOn();
+      context.flush();
+    }
+  }
+
+  /** Sends the output so far, and then the end of output. */
+  final void shutdownOutput() {
+    whenSent(this::sendEndOfOutput);
+  }
+
+  /**
+   * Sends the output so far and closes.
+   *
+   * @param linger whether the peer may still be sending
+   */
+  final void finish(boolean linger) {
+    discardInput();
+    whenSent(
+        () -> {
+          if (linger && !inputEnded) {
+            state = State.LINGERING;
+            quiet.reset();
+            stalled.reset();
+            sendEndOfOutput();
+          } else {
+            close("The connection is closed");
+          }
+        });
+  }
+
+  /** Hands the output so far to the kernel, and then resets the connection. */
+  final void finishWithReset(String reason) {
+    discardInput();
+    whenSent(() -> reset(reason));
+  }
+
+  /** Closes at once, so that the peer sees an error and the kernel drops what is unsent. */
+  final void reset(String reason) {
+    if (state != State.CLOSED && channel().isActive()) {
+      channel().config().setOption(ChannelOption.SO_LINGER, 0);
+    }
+    close(reason);
+  }
+
+  /** Closes at once. */
+  final void close(String reason) {
+    if (state == State.CLOSED) {
+      return;
+    }
+    state = State.CLOSED;
+    if (output != null) {
+      output.release();
+      output = null;
+    }
+    try {
+      onClosed(reason);
+    } finally {
+      context.close();
+      leaveIfDone();
+    }
+  }
+
+  final void sweep(long now) {
+    if (state == State.CLOSED) {
+      return;
+    }
+    if (state == State.LINGERING) {
+      long patience = loop.links().isDraining() ? SHUTDOWN_LINGER_QUIET_NANOS : LINGER_QUIET_NANOS;
+      boolean tooLong = stalled.read(now) >= LINGER_NANOS;
+      if (tooLong || quiet.read(now) >= patience) {
+        close("The connection is closed");
+      }
+    } else if (stalledNanos(now) >= writeTimeoutNanos) {
+      reset("The peer took no output within the write timeout");
+    } else if (state == State.OPEN) {
+      onSweep(now);
+    }
+  }
+
+  private long stalledNanos(long now) {
+    ChannelOutboundBuffer unsent = channel().unsafe().outboundBuffer();
+    if (unsent == null || unsent.isEmpty()) {
+      return 0;
+    }
+    long progress = unsent.currentProgress() + System.identityHashCode(unsent.current());
+    if (progress != progressAtSweep) {
+      progressAtSweep = progress;
+      stalled.reset();
+    }
+    return stalled.read(now);
+  }
+
+  private void discardInput() {
+    state = State.FINISHING;
+    setReading(true); // The peer may not read until it has finished writing.
+  }
+
+  private void sendEndOfOutput() {
+    DuplexChannel socket = (DuplexChannel) channel();
+    if (!socket.isOutputShutdown()) {
+      socket.shutdownOutput().addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+    }
+  }
+
+  private void whenSent(Runnable action) {
+    flush();
+    if (!hasUnsentOutput()) {
+      if (state != State.CLOSED) {
+        action.run();
+      }
+      return;
+    }
+    context
+        .writeAndFlush(Unpooled.EMPTY_BUFFER)
+        .addListener(
+            sent -> {
+              if (sent.isSuccess() && state != State.CLOSED) {
+                action.run();
+              } else {
+                close("The connection was lost");
+              }
+            });
+  }
+
+  private void passOutputOn() {
+    ByteBuf buffer = output;
+    output = null;
+    quiet.reset();
+    if (!hasUnsentOutput()) {
+      stalled.reset();
+    }
+    if (buffer != null) {
+      context.write(buffer, context.voidPromise());
+    }
+  }
+
+  private void step() {
+    try {
+      if (state == State.OPEN) {
+        advance();
+      } else {
+        leaveIfDone();
+      }
+    } catch (RuntimeException | Error e) {
+      exceptionCaught(context, e);
+    }
+  }
+
+  private void leaveIfDone() {
+    if (state == State.CLOSED && slot != NO_SLOT && !hasHandler()) {
+      loop.links().remove(this);
+    }
+  }
+
+  @Override
+  public final void handlerAdded(ChannelHandlerContext context) {
+    this.context = context;
+    channel().config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
+    channel().config().setWriteBufferWaterMark(WATER_MARK);
+  }
+
+  @Override
+  public final void channelActive(ChannelHandlerContext context) {
+    loop.links().add(this);
+    onOpen();
+  }
+
+  @Override
+  public final void channelRead(ChannelHandlerContext context, Object message) {
+    ByteBuf bytes = (ByteBuf) message;
+    quiet.reset();
+    if (state == State.OPEN) {
+      onInput(bytes);
+      step();
+    } else {
+      bytes.release();
+    }
+  }
+
+  @Override
+  public final void channelReadComplete(ChannelHandlerContext context) {}
+
+  @Override
+  public final void channelWritabilityChanged(ChannelHandlerContext context) {
+    if (channel().isWritable()) {
+      stalled.reset();
+      signal(); // Not a direct call: this event comes from inside a flush.
+    }
+  }
+
+  @Override
+  public final void userEventTriggered(ChannelHandlerContext context, Object event) {
+    if (event instanceof ChannelInputShutdownEvent) {
+      inputEnded = true;
+      if (state == State.LINGERING) {
+        close("The connection is closed");
+      } else {
+        step();
+      }
+    }
+  }
+
+  @Override
+  public final void channelInactive(ChannelHandlerContext context) {
+    close("The connection was lost");
+  }
+
+  @Override
+  public final void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    if (cause instanceof IOException) {
+      close("The connection was reset by the peer, or lost");
+    } else {
+      loop.report(() -> LOG.error("Closed a connection after an unexpected error", cause));
+      reset("The connection was closed after an error in the server");
+    }
+  }
+}

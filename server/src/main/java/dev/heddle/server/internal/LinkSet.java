@@ -1,0 +1,94 @@
+package dev.heddle.server.internal;
+
+import io.netty.util.concurrent.EventExecutor;
+import io.netty.util.concurrent.Future;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The links of one loop, and the periodic sweep that enforces their timeouts. With a sweep, no
+ * request sets a timer or reads the clock for one. Confined to the loop.
+ */
+final class LinkSet {
+  private static final long SHUTDOWN_SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+
+  private final EventExecutor loop;
+  private final List<Link> links = new ArrayList<>();
+  private final long origin = System.nanoTime() - 1;
+  private long sweepNanos;
+  private @Nullable Future<?> nextSweep;
+  private @Nullable Runnable onDrained;
+  private boolean draining;
+
+  LinkSet(EventExecutor loop, long sweepNanos) {
+    this.loop = loop;
+    this.sweepNanos = sweepNanos;
+  }
+
+  void add(Link link) {
+    link.slot = links.size();
+    links.add(link);
+    scheduleSweep();
+  }
+
+  void remove(Link link) {
+    Link last = links.remove(links.size() - 1);
+    if (last != link) {
+      links.set(link.slot, last);
+      last.slot = link.slot;
+    }
+    link.slot = Link.NO_SLOT;
+    if (links.isEmpty()) {
+      reportDrained();
+    }
+  }
+
+  /** Whether the server is shutting down. */
+  boolean isDraining() {
+    return draining;
+  }
+
+  /** Has links close as they fall idle, and calls back once all have, and their handlers ended. */
+  void drain(Runnable onDrained) {
+    this.onDrained = onDrained;
+    draining = true;
+    sweepNanos = Math.min(sweepNanos, SHUTDOWN_SWEEP_NANOS);
+    if (nextSweep != null) {
+      nextSweep.cancel(false);
+    }
+    sweep();
+    if (links.isEmpty()) {
+      reportDrained();
+    }
+  }
+
+  void resetAll(String reason) {
+    List.copyOf(links).forEach(link -> link.reset(reason));
+  }
+
+  private void reportDrained() {
+    Runnable callback = onDrained;
+    onDrained = null;
+    if (callback != null) {
+      callback.run();
+    }
+  }
+
+  private void sweep() {
+    nextSweep = null;
+    scheduleSweep();
+    long now = System.nanoTime() - origin;
+    // Backwards, because a link that leaves is replaced by the last one.
+    for (int i = links.size() - 1; i >= 0; i--) {
+      links.get(i).sweep(now);
+    }
+  }
+
+  private void scheduleSweep() {
+    if (nextSweep == null && !links.isEmpty()) {
+      nextSweep = loop.schedule(this::sweep, sweepNanos, TimeUnit.NANOSECONDS);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package dev.heddle.server.internal;
+
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelFuture;
+import io.netty.channel.ChannelFutureListener;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.MaxMessagesRecvByteBufAllocator;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.SocketAddress;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** A listening socket, which deals its connections out to the loops in turn. */
+final class Listener extends ChannelInboundHandlerAdapter {
+  /** The kernel lowers this to its own maximum, {@code net.core.somaxconn}. */
+  private static final int BACKLOG = 65_535;
+
+  private final ListenerContext context;
+  private final ConnectionGate gate;
+  private final List<ServerLoop> loops;
+  private final List<Supplier<Link>> linksByLoop;
+  private final Channel channel;
+  private int nextLoop;
+
+  Listener(
+      ListenerContext context, Transport transport, ConnectionGate gate, List<ServerLoop> loops) {
+    this.context = context;
+    this.gate = gate;
+    this.loops = loops;
+    this.linksByLoop = loops.stream().map(context.plan().protocol().prepare(context)::on).toList();
+    this.channel = transport.newServerChannel();
+    channel.config().setAutoRead(false);
+    channel.config().setOption(ChannelOption.SO_BACKLOG, BACKLOG);
+    MaxMessagesRecvByteBufAllocator batches = channel.config().getRecvByteBufAllocator();
+    batches.maxMessagesPerRead(transport.acceptBatch(gate.limit()));
+    gate.loop().register(channel).syncUninterruptibly();
+  }
+
+  /** Binds the socket. Connections wait in its backlog until {@link #accept}. */
+  SocketAddress bind() {
+    SocketAddress address = context.plan().options().address();
+    ChannelFuture bound = channel.bind(address).awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      Throwable cause = bound.cause();
+      throw new UncheckedIOException(
+          "Listener %s cannot bind to %s: %s. Choose another port or host, or port 0 for a free port"
+              .formatted(context.plan().name(), address, cause.getMessage()),
+          cause instanceof IOException failure ? failure : new IOException(cause));
+    }
+    return channel.localAddress();
+  }
+
+  /** On the gate's loop: starts accepting. */
+  void accept() {
+    gate.watch(channel);
+    channel.pipeline().addLast(this);
+    channel.config().setAutoRead(true);
+  }
+
+  void close() {
+    channel.close().awaitUninterruptibly();
+  }
+
+  long refusals() {
+    return context.admission().refusals();
+  }
+
+  @Override
+  public void channelRead(ChannelHandlerContext ignored, Object message) {
+    Channel socket = (Channel) message;
+    ServerLoop loop = loops.get(nextLoop);
+    Supplier<Link> links = linksByLoop.get(nextLoop);
+    nextLoop = (nextLoop + 1) % loops.size();
+    ChannelFutureListener onClose = gate.enter();
+    loop.execute(
+        () -> {
+          socket.closeFuture().addListener(onClose);
+          socket.pipeline().addLast(links.get());
+          loop.register(socket).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+        });
+  }
+
+  @Override
+  public void exceptionCaught(ChannelHandlerContext ignored, Throwable cause) {
+    gate.acceptFailed(cause);
+  }
+}

@@ -1,0 +1,8 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.coroutine.internal.LoopGroup;
+import dev.heddle.server.http.internal.BodyLimits;
+
+/** What a protocol gets from the server for one listener. */
+record ListenerContext(
+    ListenerPlan plan, LoopGroup scheduler, Admission admission, BodyLimits bodyLimits) {}

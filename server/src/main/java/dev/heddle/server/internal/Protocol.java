@@ -1,0 +1,20 @@
+package dev.heddle.server.internal;
+
+import java.util.function.Supplier;
+
+/** What a listener speaks. */
+public abstract class Protocol {
+  Protocol() {}
+
+  /**
+   * Prepares one listener, at start-up.
+   *
+   * @return what makes a link for each connection that is given to a loop
+   */
+  abstract LinkFactory prepare(ListenerContext listener);
+
+  /** Prepares what a listener's connections on one loop share. */
+  interface LinkFactory {
+    Supplier<Link> on(ServerLoop loop);
+  }
+}

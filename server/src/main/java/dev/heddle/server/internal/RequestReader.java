@@ -1,0 +1,191 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.MalformedBodyException;
+import io.netty.buffer.ByteBuf;
+import io.netty.handler.codec.ByteToMessageDecoder;
+import org.jspecify.annotations.Nullable;
+
+/** Holds a connection's raw input, and reads its requests from that, one at a time. */
+final class RequestReader {
+  /** Reading from the socket pauses at this much input that cannot be used yet. */
+  private static final int MAX_WAITING_BYTES = 32 << 10;
+
+  private enum Body {
+    COMPLETE,
+    ARRIVING,
+    /** The peer stopped sending before its end. */
+    CUT_SHORT,
+    MALFORMED
+  }
+
+  private final Link link;
+  private final Http1Commons commons;
+  private @Nullable ByteBuf input;
+  private @Nullable RequestDecoder decoder;
+  private Body body = Body.COMPLETE;
+  private @Nullable Refusal malformed;
+  private long bodyLength;
+  private long received;
+  private long skipped;
+
+  /** The decoder has seen all the input, and can only go on with more. */
+  private boolean starved;
+
+  RequestReader(Link link, Http1Commons commons) {
+    this.link = link;
+    this.commons = commons;
+  }
+
+  void add(ByteBuf bytes) {
+    starved = false;
+    input =
+        input == null
+            ? bytes
+            : ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(
+                link.channel().alloc(), input.discardSomeReadBytes(), bytes);
+  }
+
+  /** Returns the next request's head, or null if more input is needed. */
+  @Nullable RequestHead readHead() throws Refusal {
+    ByteBuf bytes = input;
+    if (bytes == null || starved) {
+      return null;
+    }
+    RequestDecoder reading = decoder;
+    if (reading == null) {
+      if (!skipToRequest(bytes)) {
+        discard();
+        return null;
+      }
+      reading = commons.borrowDecoder();
+      decoder = reading;
+    }
+    RequestHead head = reading.readHead(bytes);
+    starved = head == null;
+    if (head != null) {
+      bodyLength = head.bodyLength();
+      received = 0;
+      skipped = 0;
+      if (reading.requestEnded()) {
+        endRequest(reading);
+      } else {
+        body = Body.ARRIVING;
+      }
+    }
+    releaseIfEmpty();
+    return head;
+  }
+
+  /** Moves body bytes to an inbox while it has room, or skips them if they are not wanted. */
+  void readBody(Inbox inbox, boolean wanted) {
+    RequestDecoder reading = decoder;
+    if (body != Body.ARRIVING || reading == null) {
+      return;
+    }
+    try {
+      while (body == Body.ARRIVING && input != null && !starved && !(wanted && inbox.isFull())) {
+        int start = input.readerIndex();
+        ByteBuf piece = reading.readBody(input);
+        skipped += wanted ? 0 : input.readerIndex() - start;
+        starved = piece == null;
+        if (piece != null) {
+          deliver(piece, inbox);
+          if (reading.requestEnded()) {
+            endRequest(reading);
+            inbox.end(null);
+          }
+        }
+        releaseIfEmpty();
+      }
+      if (body == Body.ARRIVING && link.inputEnded() && (input == null || starved)) {
+        body = Body.CUT_SHORT;
+        inbox.end(() -> new MalformedBodyException("The request body ended early"));
+      }
+    } catch (Refusal refusal) {
+      body = Body.MALFORMED;
+      malformed = refusal;
+      inbox.end(() -> new MalformedBodyException(refusal.explanation()));
+    }
+  }
+
+  /** Whether some of the next request's head has come. */
+  boolean isInHead() {
+    return decoder != null && body == Body.COMPLETE;
+  }
+
+  boolean isBodyArriving() {
+    return body == Body.ARRIVING;
+  }
+
+  /** Whether the next request can still be found, by skipping no more than the limit allows. */
+  boolean canReachNextRequest() {
+    if (body != Body.ARRIVING) {
+      return body == Body.COMPLETE && skipped <= commons.limits.maxDrainBytes();
+    }
+    long left = bodyLength == Exchange.UNKNOWN_LENGTH ? 0 : bodyLength - received;
+    return left <= commons.limits.maxDrainBytes() - skipped;
+  }
+
+  /** What was wrong with the body's framing, if anything. */
+  @Nullable Refusal malformed() {
+    return malformed;
+  }
+
+  long bodyBytesReceived() {
+    return received;
+  }
+
+  /** Whether the peer may still be sending. */
+  boolean hasUnreadInput() {
+    return input != null || body != Body.COMPLETE;
+  }
+
+  /** A starved decoder is bounded by the limits on a line and on headers. */
+  boolean wantsInput() {
+    return input == null || starved || input.readableBytes() < MAX_WAITING_BYTES;
+  }
+
+  void discard() {
+    if (input != null) {
+      input.release();
+      input = null;
+    }
+  }
+
+  private void deliver(ByteBuf piece, Inbox inbox) {
+    try {
+      received += piece.readableBytes();
+      inbox.offer(piece);
+    } finally {
+      piece.release();
+    }
+  }
+
+  /** Skips empty lines, which some clients send after a body, and which start no request. */
+  private static boolean skipToRequest(ByteBuf bytes) throws Refusal {
+    for (; bytes.isReadable(); bytes.skipBytes(1)) {
+      byte first = bytes.getByte(bytes.readerIndex());
+      if (first > ' ' && first < 0x7f) {
+        return true;
+      }
+      if (first != '\r' && first != '\n') {
+        throw new Refusal(
+            400, "This is not an HTTP request; if it is TLS, use http:// on this port");
+      }
+    }
+    return false;
+  }
+
+  private void endRequest(RequestDecoder finished) {
+    body = Body.COMPLETE;
+    decoder = null;
+    commons.returnDecoder(finished);
+  }
+
+  private void releaseIfEmpty() {
+    if (input != null && !input.isReadable()) {
+      discard();
+    }
+  }
+}

@@ -1,0 +1,174 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.coroutine.Scheduler;
+import dev.heddle.coroutine.internal.Loop;
+import dev.heddle.coroutine.internal.LoopGroup;
+import dev.heddle.server.http.internal.BodyLimits;
+import java.net.SocketAddress;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Starts a server's loops and listeners, and stops them in order. */
+public final class RunningServer {
+  private static final Logger LOG = LoggerFactory.getLogger(RunningServer.class);
+  private static final long MIN_SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
+  private static final long MAX_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final long graceNanos;
+  private final List<ServerLoop> loops;
+  private final LoopGroup scheduler;
+  private final ConnectionGate gate;
+  private final List<Listener> listeners = new ArrayList<>();
+  private final Map<String, SocketAddress> addresses = new LinkedHashMap<>();
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private final CountDownLatch stopped = new CountDownLatch(1);
+
+  private RunningServer(ServerPlan plan, List<ServerLoop> loops, LoopGroup scheduler) {
+    this.graceNanos = TimeUnit.NANOSECONDS.convert(plan.gracePeriod());
+    this.loops = List.copyOf(loops);
+    this.scheduler = scheduler;
+    this.gate =
+        new ConnectionGate(
+            loops.get(0), plan.maxConnections().orElseGet(ConnectionGate::defaultLimit));
+  }
+
+  public static RunningServer start(ServerPlan plan) {
+    Transport transport = Transport.available();
+    long sweepNanos = sweepNanos(plan);
+    List<ServerLoop> loops = new ArrayList<>();
+    LoopGroup scheduler = null;
+    try {
+      scheduler =
+          LoopGroup.driven(
+              plan.scheduler(),
+              index -> {
+                ServerLoop loop =
+                    new ServerLoop("heddle-loop-" + index, transport.ioHandlers(), sweepNanos);
+                loops.add(loop);
+                return loop;
+              });
+      for (int i = 0; i < loops.size(); i++) {
+        loops.get(i).start(scheduler, i);
+      }
+      RunningServer server = new RunningServer(plan, loops, scheduler);
+      server.listen(plan, transport);
+      return server;
+    } catch (RuntimeException | Error e) {
+      if (scheduler != null) {
+        scheduler.close();
+      }
+      loops.forEach(ServerLoop::stop); // Which closes the listeners so far.
+      throw e;
+    }
+  }
+
+  /** An eighth of the shortest timeout, since a timeout is noticed up to two sweeps late. */
+  private static long sweepNanos(ServerPlan plan) {
+    return plan.listeners().stream()
+        .map(ListenerPlan::limits)
+        .flatMap(
+            limits ->
+                Stream.of(limits.headerTimeout(), limits.idleTimeout(), limits.bodyRateGrace()))
+        .mapToLong(timeout -> Math.max(MIN_SWEEP_NANOS, TimeUnit.NANOSECONDS.convert(timeout) / 8))
+        .reduce(MAX_SWEEP_NANOS, Math::min);
+  }
+
+  private void listen(ServerPlan plan, Transport transport) {
+    BodyLimits allBodies = new BodyLimits(Long.MAX_VALUE, plan.maxTotalBodyBytes());
+    for (ListenerPlan each : plan.listeners()) {
+      BodyLimits bodies = allBodies.withMaxBodyBytes(each.limits().maxBodyBytes());
+      ListenerContext context =
+          new ListenerContext(each, scheduler, new Admission(each, scheduler), bodies);
+      Listener listener = new Listener(context, transport, gate, loops);
+      listeners.add(listener);
+      addresses.put(each.name(), listener.bind());
+    }
+    gate.loop().submit(() -> listeners.forEach(Listener::accept)).syncUninterruptibly();
+    LOG.debug("Listening on {} with {} {} loops", addresses, loops.size(), transport);
+  }
+
+  public String firstListener() {
+    return addresses.keySet().iterator().next();
+  }
+
+  public SocketAddress address(String listener) {
+    SocketAddress address = addresses.get(listener);
+    if (address == null) {
+      throw new IllegalArgumentException(
+          "No listener is named \"" + listener + "\"; the names are " + addresses.keySet());
+    }
+    return address;
+  }
+
+  public Scheduler scheduler() {
+    return scheduler;
+  }
+
+  public int connections() {
+    return gate.open();
+  }
+
+  public long acceptedConnections() {
+    return gate.accepted();
+  }
+
+  public long requests() {
+    return loops.stream().mapToLong(ServerLoop::requests).sum();
+  }
+
+  public long refusals() {
+    return listeners.stream().mapToLong(Listener::refusals).sum();
+  }
+
+  public void awaitShutdown() throws InterruptedException {
+    stopped.await();
+  }
+
+  public void close() {
+    Loop caller = Loop.current();
+    boolean ownTask = loops.stream().anyMatch(loop -> loop.tasks() == caller);
+    boolean first = closing.compareAndSet(false, true);
+    if (ownTask) {
+      if (first) {
+        new Thread(this::shutDown, "heddle-shutdown").start(); // The shutdown waits for the caller.
+      }
+    } else if (first) {
+      shutDown();
+    } else {
+      Uninterruptibly.run(stopped::await);
+    }
+  }
+
+  private void shutDown() {
+    try {
+      listeners.forEach(Listener::close);
+      CountDownLatch drained = new CountDownLatch(loops.size());
+      for (ServerLoop loop : loops) {
+        loop.execute(() -> loop.links().drain(drained::countDown));
+      }
+      long startedAt = System.nanoTime();
+      Uninterruptibly.run(
+          () -> drained.await(graceNanos - (System.nanoTime() - startedAt), TimeUnit.NANOSECONDS));
+      if (drained.getCount() > 0 && graceNanos > 0) {
+        LOG.warn(
+            "The grace period is over: cancelling handlers and closing {} connections",
+            gate.open());
+      }
+      for (ServerLoop loop : loops) {
+        loop.submit(() -> loop.links().resetAll("The server has shut down")).awaitUninterruptibly();
+      }
+      scheduler.close();
+    } finally {
+      loops.forEach(ServerLoop::stop);
+      stopped.countDown();
+    }
+  }
+}

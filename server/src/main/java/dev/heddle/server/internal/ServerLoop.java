@@ -1,0 +1,157 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.coroutine.internal.Loop;
+import dev.heddle.coroutine.internal.LoopDriver;
+import dev.heddle.coroutine.internal.LoopGroup;
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.util.concurrent.FastThreadLocalThread;
+import io.netty.util.concurrent.Future;
+import java.util.ArrayDeque;
+import java.util.concurrent.Executor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Netty event loop that drives one scheduler loop. Each round it polls its sockets, gives the
+ * scheduler a turn, and then writes once to every connection that has output.
+ *
+ * <p>It belongs to no Netty group, because a group reports its end on the process-wide {@code
+ * GlobalEventExecutor}, whose thread would outlive the server.
+ */
+final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
+  private final LoopThread thread;
+  private final LinkSet links;
+  private final SpareArrays spareArrays = new SpareArrays();
+  private final ArrayDeque<Link> unflushed = new ArrayDeque<>();
+  private final AtomicLong requests = new AtomicLong();
+  private volatile boolean turnWanted;
+  private @Nullable Future<?> turnTimer;
+
+  @SuppressWarnings("NullAway.Init") // The scheduler needs its drivers first; see start.
+  private LoopGroup group;
+
+  @SuppressWarnings("NullAway.Init")
+  private Loop tasks;
+
+  ServerLoop(String threadName, IoHandlerFactory ioHandlers, long sweepNanos) {
+    this(new LoopThread(threadName), ioHandlers, sweepNanos);
+  }
+
+  private ServerLoop(LoopThread thread, IoHandlerFactory ioHandlers, long sweepNanos) {
+    super(null, thread, ioHandlers);
+    this.thread = thread;
+    this.links = new LinkSet(this, sweepNanos);
+  }
+
+  void start(LoopGroup group, int index) {
+    this.group = group;
+    tasks = group.loop(index);
+    thread.tasks = tasks;
+    submit(() -> {}).syncUninterruptibly();
+  }
+
+  /** Ends the loop, which closes its descriptors, and waits for its thread. */
+  void stop() {
+    shutdownGracefully(0, 0, TimeUnit.SECONDS).awaitUninterruptibly();
+    Thread started = thread.started;
+    if (started != null) {
+      Uninterruptibly.run(started::join);
+    }
+  }
+
+  Loop tasks() {
+    return tasks;
+  }
+
+  LinkSet links() {
+    return links;
+  }
+
+  SpareArrays spareArrays() {
+    return spareArrays;
+  }
+
+  /** Logs on another thread: a parked handler may hold the logger's lock. */
+  void report(Runnable logging) {
+    group.report(logging);
+  }
+
+  void flushAfterTurn(Link link) {
+    unflushed.add(link);
+  }
+
+  void countRequest() {
+    requests.setRelease(requests.getPlain() + 1);
+  }
+
+  long requests() {
+    return requests.get();
+  }
+
+  @Override
+  public void requestTurn() {
+    turnWanted = true;
+    wakeup(false); // Writes to the eventfd only from another thread, and only if the loop sleeps.
+  }
+
+  @Override
+  public void requestTurnIn(long nanos) {
+    if (nanos == 0) {
+      turnWanted = true;
+      return;
+    }
+    if (turnTimer != null) {
+      turnTimer.cancel(false);
+    }
+    turnTimer = isShuttingDown() ? null : schedule(this::requestTurn, nanos, TimeUnit.NANOSECONDS);
+  }
+
+  /** Netty asks this just before it sleeps. */
+  @Override
+  protected boolean hasTasks() {
+    return turnWanted || super.hasTasks();
+  }
+
+  /**
+   * The turn is no Netty task, because a task that queues itself again would keep the loop from its
+   * sockets for up to a second.
+   */
+  @Override
+  protected void afterRunningAllTasks() {
+    super.afterRunningAllTasks();
+    if (turnWanted) {
+      turnWanted = false;
+      if (thread.tasks != null) {
+        tasks.turn();
+      }
+    }
+    for (Link link; (link = unflushed.poll()) != null; ) {
+      link.flush();
+    }
+  }
+
+  /** Starts the loop's one thread, attached to the scheduler. */
+  private static final class LoopThread implements Executor {
+    private final String name;
+    volatile @Nullable Loop tasks;
+    volatile @Nullable Thread started;
+
+    LoopThread(String name) {
+      this.name = name;
+    }
+
+    @Override
+    public void execute(Runnable body) {
+      // A loop that never got a scheduler still runs once, to close its descriptors.
+      Loop attachTo = tasks;
+      Thread thread =
+          new FastThreadLocalThread(
+              attachTo == null ? body : () -> attachTo.runAttached(body), name);
+      thread.setDaemon(false);
+      started = thread;
+      thread.start();
+    }
+  }
+}

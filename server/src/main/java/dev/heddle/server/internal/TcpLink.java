@@ -1,0 +1,105 @@
+package dev.heddle.server.internal;
+
+import io.netty.buffer.ByteBuf;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The loop's side of a {@link TcpConnection}. */
+final class TcpLink extends Link {
+  /** At shutdown, a connection that has only waited for input for this long counts as idle. */
+  private static final long IDLE_AT_SHUTDOWN_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private final TcpConnection connection;
+  private final BiFunction<Link, TcpConnection, HandlerTask> handlers;
+  private @Nullable HandlerTask handler;
+  private boolean outputShutDown;
+
+  TcpLink(
+      ServerLoop loop,
+      Duration readTimeout,
+      Duration writeTimeout,
+      BiFunction<Link, TcpConnection, HandlerTask> handlers) {
+    super(loop, TimeUnit.NANOSECONDS.convert(writeTimeout));
+    this.handlers = handlers;
+    this.connection = new TcpConnection(this);
+    connection.setReadTimeout(readTimeout);
+  }
+
+  @Override
+  void onOpen() {
+    connection.connected(channel().localAddress(), channel().remoteAddress());
+    HandlerTask started = handlers.apply(this, connection);
+    handler = started;
+    started.launch();
+  }
+
+  @Override
+  void onInput(ByteBuf bytes) {
+    try {
+      connection.inbox.offer(bytes);
+    } finally {
+      bytes.release();
+    }
+  }
+
+  @Override
+  void advance() {
+    if (inputEnded()) {
+      connection.inbox.end(null);
+    }
+    if (!hasHandler() && !connection.isClosed()) {
+      connection.markClosed();
+    }
+    setReading(!connection.inbox.isFull());
+
+    Outbox outbox = connection.outbox;
+    boolean closed = connection.isClosed();
+    boolean ended = outbox.hasEnded();
+    if (outbox.isCut()) {
+      reset("A write stopped halfway, so the connection was reset");
+      return;
+    }
+    int size = outbox.size();
+    if (size > 0) {
+      if (isCongested()) {
+        return;
+      }
+      outbox.moveTo(output(size), size);
+    }
+    if (closed) {
+      finish(true);
+    } else if (ended && !outputShutDown) {
+      outputShutDown = true;
+      shutdownOutput();
+    }
+  }
+
+  @Override
+  void onSweep(long now) {
+    if (loop.links().isDraining()
+        && quietNanos(now) >= IDLE_AT_SHUTDOWN_NANOS
+        && connection.inbox.hasWaitingReader()
+        && !hasUnsentOutput()) {
+      close("The server has shut down");
+    }
+  }
+
+  @Override
+  void onClosed(String reason) {
+    boolean unasked = !connection.isClosed();
+    if (unasked) {
+      connection.markGone();
+      if (handler != null) {
+        handler.cancel();
+      }
+    }
+    connection.discard(reason);
+  }
+
+  @Override
+  boolean hasHandler() {
+    return handler != null && !handler.hasEnded();
+  }
+}

@@ -1,0 +1,77 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.internal.Site;
+import dev.heddle.server.ListenerOptions;
+import dev.heddle.server.TcpHandler;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Plain TCP: one handler, holding one stack, for the life of each connection. */
+public final class TcpProtocol extends Protocol {
+  private static final Logger LOG = LoggerFactory.getLogger(TcpProtocol.class);
+
+  private final TcpHandler handler;
+
+  public TcpProtocol(TcpHandler handler) {
+    this.handler = handler;
+  }
+
+  @Override
+  LinkFactory prepare(ListenerContext listener) {
+    ListenerPlan plan = listener.plan();
+    ListenerOptions options = plan.options();
+    Site site = listener.scheduler().newSite(plan.name(), options.stackClass(), options.blocking());
+    return loop ->
+        () ->
+            new TcpLink(
+                loop,
+                options.readTimeout(),
+                plan.limits().idleTimeout(),
+                (link, connection) -> new Session(link, connection, site, listener.admission()));
+  }
+
+  private final class Session extends HandlerTask {
+    private final TcpConnection connection;
+
+    Session(Link link, TcpConnection connection, Site site, Admission admission) {
+      super(link, site, admission);
+      this.connection = connection;
+    }
+
+    @Override
+    void serve() {
+      try {
+        handler.handle(connection);
+      } catch (Throwable e) {
+        log(e);
+      }
+    }
+
+    @Override
+    void onRefused() {
+      // The link closes once its handler has ended.
+    }
+
+    private void log(Throwable failure) {
+      Object peer = connection.remoteAddress();
+      if (failure instanceof StackOverflowError) {
+        LOG.error("{}", site.overflowMessage(), failure);
+      } else if (connection.isGone() && followsFromGone(failure)) {
+        LOG.debug("{}: the connection from {} ended early", site.name(), peer, failure);
+      } else if (connection.inbox.isPeerFault(failure)) {
+        LOG.info("{}: closed the connection from {}: {}", site.name(), peer, failure.getMessage());
+      } else {
+        LOG.error("{}: the handler for {} failed", site.name(), peer, failure);
+      }
+    }
+  }
+
+  private static boolean followsFromGone(Throwable failure) {
+    return failure instanceof CancelledException
+        || failure instanceof IOException
+        || failure instanceof UncheckedIOException;
+  }
+}

@@ -1,0 +1,74 @@
+package dev.heddle.server.internal;
+
+import io.netty.channel.IoHandlerFactory;
+import io.netty.channel.ServerChannel;
+import io.netty.channel.epoll.Epoll;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.unix.IntegerUnixChannelOption;
+
+/**
+ * The kernel interface under the loops. Both let a loop change kernel threads; io_uring would not.
+ */
+enum Transport {
+  EPOLL {
+    @Override
+    IoHandlerFactory ioHandlers() {
+      return loop -> new WatchfulEpoll(EpollIoHandler.newFactory().newHandler(loop));
+    }
+
+    @Override
+    ServerChannel newServerChannel() {
+      ServerChannel channel = new EpollServerSocketChannel();
+      // Connections inherit this. Without it the kernel queues megabytes for a slow reader, and
+      // reports room so rarely that one who reads steadily looks stalled.
+      channel
+          .config()
+          .setOption(
+              new IntegerUnixChannelOption("TCP_NOTSENT_LOWAT", IPPROTO_TCP, TCP_NOTSENT_LOWAT),
+              MAX_UNSENT_BYTES);
+      return channel;
+    }
+
+    @Override
+    int acceptBatch(int maxConnections) {
+      return MAX_ACCEPT_BATCH;
+    }
+  },
+
+  NIO {
+    @Override
+    IoHandlerFactory ioHandlers() {
+      return NioIoHandler.newFactory();
+    }
+
+    @Override
+    ServerChannel newServerChannel() {
+      return new NioServerSocketChannel();
+    }
+
+    @Override
+    int acceptBatch(int maxConnections) {
+      // NIO accepts a whole batch before it can be paused, which may overshoot the limit.
+      return Math.max(1, Math.min(MAX_ACCEPT_BATCH, maxConnections / 256));
+    }
+  };
+
+  private static final int IPPROTO_TCP = 6;
+  private static final int TCP_NOTSENT_LOWAT = 25;
+  private static final int MAX_UNSENT_BYTES = 256 << 10;
+  private static final int MAX_ACCEPT_BATCH = 128;
+
+  static Transport available() {
+    return Epoll.isAvailable() ? EPOLL : NIO;
+  }
+
+  abstract IoHandlerFactory ioHandlers();
+
+  abstract ServerChannel newServerChannel();
+
+  /** How many connections a listener accepts before its loop turns to other work. */
+  abstract int acceptBatch(int maxConnections);
+}

@@ -1,0 +1,133 @@
+package dev.heddle.server.internal;
+
+import io.netty.channel.IoEvent;
+import io.netty.channel.IoHandle;
+import io.netty.channel.IoHandler;
+import io.netty.channel.IoHandlerContext;
+import io.netty.channel.IoOps;
+import io.netty.channel.IoRegistration;
+import io.netty.channel.epoll.EpollIoEvent;
+import io.netty.channel.epoll.EpollIoHandle;
+import io.netty.channel.epoll.EpollIoOps;
+import io.netty.channel.unix.FileDescriptor;
+
+/**
+ * Netty's epoll handler, made to keep watching a socket whose peer has shut down its sending side.
+ *
+ * <p>Netty takes such a socket out of the epoll set, as no event is of interest. It then misses a
+ * reset, and in 4.2.21 fails with ENOENT when a slow peer makes it wait for room to write. Here the
+ * socket stays in the set, edge-triggered and with no interest, for which the kernel reports only
+ * an error or a hang-up, and that once.
+ */
+final class WatchfulEpoll implements IoHandler {
+  private final IoHandler epoll;
+
+  WatchfulEpoll(IoHandler epoll) {
+    this.epoll = epoll;
+  }
+
+  @Override
+  public IoRegistration register(IoHandle handle) throws Exception {
+    Watch watch = new Watch((EpollIoHandle) handle);
+    watch.registration = epoll.register(watch);
+    return watch;
+  }
+
+  @Override
+  public void initialize() {
+    epoll.initialize();
+  }
+
+  @Override
+  public int run(IoHandlerContext context) {
+    return epoll.run(context);
+  }
+
+  @Override
+  public void wakeup() {
+    epoll.wakeup();
+  }
+
+  @Override
+  public boolean isCompatible(Class<? extends IoHandle> type) {
+    return epoll.isCompatible(type);
+  }
+
+  @Override
+  public void prepareToDestroy() {
+    epoll.prepareToDestroy();
+  }
+
+  @Override
+  public void destroy() {
+    epoll.destroy();
+  }
+
+  /** Stands between one channel and its registration, in both directions. */
+  private static final class Watch implements EpollIoHandle, IoRegistration {
+    private final EpollIoHandle channel;
+    private boolean onlyErrors;
+
+    @SuppressWarnings("NullAway.Init") // Set before the channel sees this.
+    private IoRegistration registration;
+
+    Watch(EpollIoHandle channel) {
+      this.channel = channel;
+    }
+
+    @Override
+    public long submit(IoOps interest) {
+      onlyErrors = interest.equals(EpollIoOps.NONE);
+      return registration.submit(onlyErrors ? EpollIoOps.EPOLLET : interest);
+    }
+
+    @Override
+    public void handle(IoRegistration source, IoEvent event) {
+      if (!onlyErrors) {
+        channel.handle(this, event);
+      } else if (((EpollIoEvent) event).ops().contains(EpollIoOps.EPOLLERR)) {
+        try {
+          channel.close();
+        } catch (Exception e) {
+          throw new IllegalStateException("Could not close a connection that was reset", e);
+        }
+      }
+    }
+
+    @Override
+    public FileDescriptor fd() {
+      return channel.fd();
+    }
+
+    @Override
+    public void registered() {
+      channel.registered();
+    }
+
+    @Override
+    public void unregistered() {
+      channel.unregistered();
+    }
+
+    @Override
+    public void close() throws Exception {
+      channel.close();
+    }
+
+    @Override
+    @SuppressWarnings("TypeParameterUnusedInFormals") // Netty's signature.
+    public <T> T attachment() {
+      return registration.attachment();
+    }
+
+    @Override
+    public boolean isValid() {
+      return registration.isValid();
+    }
+
+    @Override
+    public boolean cancel() {
+      return registration.cancel();
+    }
+  }
+}
