@@ -1,0 +1,60 @@
+package dev.heddle.server.testing;
+
+import io.netty.util.ResourceLeakDetector;
+import io.netty.util.ResourceLeakTracker;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * Counts every Netty buffer that is not yet released. Unlike Netty's own detector it needs no
+ * garbage collection, so a leak fails the test that caused it. The pom installs it.
+ */
+public final class CountingLeakDetector<T> extends ResourceLeakDetector<T> {
+  private static final AtomicLong OPEN = new AtomicLong();
+  private static final AtomicLong TOTAL = new AtomicLong();
+
+  public CountingLeakDetector(Class<?> type, int samplingInterval) {
+    super(type, samplingInterval);
+  }
+
+  /** Netty looks for this form too. */
+  public CountingLeakDetector(Class<?> type, int samplingInterval, long maxActive) {
+    this(type, samplingInterval);
+  }
+
+  public static long unreleased() {
+    return OPEN.get();
+  }
+
+  public static long tracked() {
+    return TOTAL.get();
+  }
+
+  @Override
+  public ResourceLeakTracker<T> track(T resource) {
+    OPEN.incrementAndGet();
+    TOTAL.incrementAndGet();
+    AtomicBoolean closed = new AtomicBoolean();
+    return new ResourceLeakTracker<>() {
+      @Override
+      public void record() {}
+
+      @Override
+      public void record(Object hint) {}
+
+      @Override
+      public boolean close(T tracked) {
+        boolean first = closed.compareAndSet(false, true);
+        if (first) {
+          OPEN.decrementAndGet();
+        }
+        return first;
+      }
+    };
+  }
+
+  @Override
+  public ResourceLeakTracker<T> trackForcibly(T resource) {
+    return track(resource);
+  }
+}
