@@ -14,11 +14,11 @@ import org.jspecify.annotations.Nullable;
 public interface Task<T extends @Nullable Object> {
   /** Where a task is in its life. */
   enum State {
-    /** In a queue, for its first run or its next. */
+    /** In a queue: for its stack, its first run or its next. */
     READY,
     /** Running, on its loop or at home. */
     RUNNING,
-    /** Parked in one of Heddle's waits, or waiting for a stack. */
+    /** Parked in one of Heddle's waits. */
     WAITING,
     /** Its body returned. */
     SUCCEEDED,

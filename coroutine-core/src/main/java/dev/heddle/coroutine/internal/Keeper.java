@@ -35,6 +35,9 @@ final class Keeper {
   private volatile @Nullable Thread thread;
   private volatile @Nullable Sideline logging;
 
+  /** An unpark alone could be used up by the wait for a lock. */
+  private volatile boolean roused;
+
   Keeper(Pool pool, PoolSettings settings, long memoryLimit) {
     this.pool = pool;
     allocation = settings.allocation;
@@ -50,6 +53,11 @@ final class Keeper {
         start();
       }
     }
+    wake();
+  }
+
+  private void wake() {
+    roused = true;
     LockSupport.unpark(thread);
   }
 
@@ -74,7 +82,7 @@ final class Keeper {
   }
 
   private void keep(Sideline ownLogging) {
-    while (!endIfUnneeded()) {
+    for (roused = false; !endIfUnneeded(); roused = false) {
       long pause;
       chores.lock();
       try {
@@ -86,7 +94,9 @@ final class Keeper {
         chores.unlock();
       }
       Thread.interrupted();
-      LockSupport.parkNanos(this, pause);
+      if (!roused) {
+        LockSupport.parkNanos(this, pause);
+      }
     }
     ownLogging.close();
   }
@@ -317,7 +327,7 @@ final class Keeper {
     }
     Thread keeper = thread;
     if (keeper != null && !isNeeded()) {
-      LockSupport.unpark(keeper);
+      wake();
       // Bounded, because a new user may keep it on.
       Threads.join(keeper, TimeUnit.SECONDS.toNanos(1));
     }

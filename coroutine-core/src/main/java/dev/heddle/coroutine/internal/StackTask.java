@@ -203,7 +203,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
 
   @Override
   State liveState() {
-    if (parkState == PARKED || request != null) {
+    if (parkState == PARKED) {
       return State.WAITING;
     }
     return runNumber % 2 != 0 ? State.RUNNING : State.READY;

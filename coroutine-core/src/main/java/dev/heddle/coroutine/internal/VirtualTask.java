@@ -14,7 +14,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
   private static final @Nullable ThreadFactory FACTORY = findFactory();
 
   private volatile @Nullable Thread thread;
-  private boolean started;
+  private volatile State state = State.READY;
 
   VirtualTask(Loop origin, Site site, Callable<T> body) {
     super(origin, site, body);
@@ -68,7 +68,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
     Seat seat = new Seat();
     seat.strand = this;
     Seat.CURRENT.set(seat);
-    started = true;
+    state = State.RUNNING;
     if (!abandonIfCancelled()) {
       runBody();
       finish(true);
@@ -79,7 +79,9 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
   @Override
   void moveOutermost(Move move, long nanos) {
     if (move == Move.PARK) {
+      state = State.WAITING;
       PlainThread.park(this, nanos, true);
+      state = State.RUNNING;
     } else if (move == Move.YIELD) {
       Thread.yield();
     }
@@ -92,10 +94,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
 
   @Override
   State liveState() {
-    if (waitReason != null) {
-      return State.WAITING;
-    }
-    return started ? State.RUNNING : State.READY;
+    return state;
   }
 
   @Override
