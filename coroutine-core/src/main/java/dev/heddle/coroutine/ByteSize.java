@@ -28,7 +28,8 @@ public final class ByteSize {
     }
     String unit = size.group(2);
     int power = unit == null ? 0 : UNITS.indexOf(unit.toUpperCase(Locale.ROOT)) + 1;
-    BigDecimal bytes = new BigDecimal(size.group(1)).multiply(BigDecimal.valueOf(1L << (10 * power)));
+    BigDecimal bytes =
+        new BigDecimal(size.group(1)).multiply(BigDecimal.valueOf(1L << (10 * power)));
     if (unit == null && bytes.scale() > 0) {
       throw new IllegalArgumentException(
           '"' + text + "\" is a fraction of a byte. Add a unit, or leave out the point");

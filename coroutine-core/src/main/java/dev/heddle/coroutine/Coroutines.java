@@ -41,7 +41,8 @@ public final class Coroutines {
    * the stall first. It is the same stack and the same {@link Thread}; the task returns to its loop
    * when it next parks. A cancellation stops the body from starting, but does not interrupt it.
    */
-  public static <T extends @Nullable Object, E extends Exception> T blocking(Work<T, E> body) throws E {
+  public static <T extends @Nullable Object, E extends Exception> T blocking(Work<T, E> body)
+      throws E {
     return Waits.blocking(body);
   }
 
@@ -51,8 +52,8 @@ public final class Coroutines {
   }
 
   /**
-   * Like {@link #blocking(Work)}, but a cancellation also interrupts the thread. An interrupt closes
-   * any {@code FileChannel} that the thread is using, which ruins embedded databases.
+   * Like {@link #blocking(Work)}, but a cancellation also interrupts the thread. An interrupt
+   * closes any {@code FileChannel} that the thread is using, which ruins embedded databases.
    *
    * @throws CancelledException if the body fails after a cancellation, with that failure as its
    *     cause. The interrupt flag is cleared.
@@ -90,7 +91,8 @@ public final class Coroutines {
    * Runs cleanup that may wait although the caller is cancelled. A timeout inside it still works,
    * and is wise. The cancellation applies again afterwards.
    */
-  public static <T extends @Nullable Object, E extends Exception> T shielded(Work<T, E> body) throws E {
+  public static <T extends @Nullable Object, E extends Exception> T shielded(Work<T, E> body)
+      throws E {
     return Waits.shielded(body);
   }
 

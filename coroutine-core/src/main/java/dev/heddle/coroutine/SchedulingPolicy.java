@@ -15,8 +15,8 @@ public interface SchedulingPolicy {
   }
 
   /**
-   * Returns a policy in which each {@linkplain TaskOptions#withPriority level} is a head start of 10
-   * ms. So a task is overtaken only by those that become ready within a bounded time after it.
+   * Returns a policy in which each {@linkplain TaskOptions#withPriority level} is a head start of
+   * 10 ms. So a task is overtaken only by those that become ready within a bounded time after it.
    */
   static SchedulingPolicy priority() {
     return (task, now) -> now - TimeUnit.MILLISECONDS.toNanos(10L * task.priority());

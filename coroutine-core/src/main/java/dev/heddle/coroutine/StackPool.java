@@ -68,14 +68,14 @@ public interface StackPool extends AutoCloseable {
     Builder trimming(boolean enabled);
 
     /**
-     * Sets how long work waits for a stack while the budget is spent; 1 s by default. A spawned task
-     * is refused only once its queue has stood still that long.
+     * Sets how long work waits for a stack while the budget is spent; 1 s by default. A spawned
+     * task is refused only once its queue has stood still that long.
      */
     Builder maxWait(Duration wait);
 
     /**
-     * Bounds the requests and connections of one class that wait while the budget is spent; 1,024 by
-     * default.
+     * Bounds the requests and connections of one class that wait while the budget is spent; 1,024
+     * by default.
      */
     Builder maxWaiting(int count);
 

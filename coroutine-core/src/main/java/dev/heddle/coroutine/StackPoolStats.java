@@ -25,7 +25,9 @@ public interface StackPoolStats {
   /** Returns how many tasks and coroutines wait for a stack. */
   int waiting();
 
-  /** Returns what the live stacks are charged: for each, its class size and 64 KiB for its thread. */
+  /**
+   * Returns what the live stacks are charged: for each, its class size and 64 KiB for its thread.
+   */
   long chargedBytes();
 
   /** Returns the most that they may be charged. */

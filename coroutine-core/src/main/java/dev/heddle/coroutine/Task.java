@@ -41,8 +41,8 @@ public interface Task<T extends @Nullable Object> {
   /**
    * Waits for the task, and returns its result or throws its original exception.
    *
-   * @throws CancelledException if the task was cancelled, or if the caller is, which leaves the task
-   *     running
+   * @throws CancelledException if the task was cancelled, or if the caller is, which leaves the
+   *     task running
    * @throws StackBudgetException if the task was refused a stack
    */
   T join() throws Exception;

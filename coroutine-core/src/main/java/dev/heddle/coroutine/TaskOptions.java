@@ -57,7 +57,9 @@ public final class TaskOptions {
     return new TaskOptions(name, stackClass, priority, dueIn, loop, pinned, blocking);
   }
 
-  /** Sets its level for {@link SchedulingPolicy#priority}: -100 to 100, higher first, 0 by default. */
+  /**
+   * Sets its level for {@link SchedulingPolicy#priority}: -100 to 100, higher first, 0 by default.
+   */
   public TaskOptions withPriority(int priority) {
     if (priority < -PRIORITY_LIMIT || priority > PRIORITY_LIMIT) {
       throw new IllegalArgumentException("A priority must be from -100 to 100, not " + priority);

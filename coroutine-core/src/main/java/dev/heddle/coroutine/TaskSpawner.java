@@ -5,8 +5,9 @@ import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts tasks. A task begins with its spawner's task-locals, MDC and context class loader. Spawning
- * throws {@link RejectedExecutionException} once the scheduler is closed or has too many tasks.
+ * Starts tasks. A task begins with its spawner's task-locals, MDC and context class loader.
+ * Spawning throws {@link RejectedExecutionException} once the scheduler is closed or has too many
+ * tasks.
  */
 public interface TaskSpawner {
   /** Starts a task. */

@@ -170,7 +170,8 @@ final class Keeper {
     Shelf coldest = null;
     for (Shelf shelf : pool.shelves) {
       if (!shelf.idle.isEmpty()
-          && (coldest == null || shelf.idle.getLast().idleSince < coldest.idle.getLast().idleSince)) {
+          && (coldest == null
+              || shelf.idle.getLast().idleSince < coldest.idle.getLast().idleSince)) {
         coldest = shelf;
       }
     }
@@ -304,7 +305,8 @@ final class Keeper {
         }
         Throwable failure = make(shelf);
         if (failure != null) {
-          throw new IllegalStateException("Cannot preallocate stacks: " + failure.getMessage(), failure);
+          throw new IllegalStateException(
+              "Cannot preallocate stacks: " + failure.getMessage(), failure);
         }
       }
     } finally {
@@ -319,7 +321,8 @@ final class Keeper {
     try {
       // A task that has ended away from its loop returns its stack a moment later.
       long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
-      while (discardDamaged() | retire(takeIdle(true)) || (isReturning() && System.nanoTime() - deadline < 0)) {
+      while (discardDamaged() | retire(takeIdle(true))
+          || (isReturning() && System.nanoTime() - deadline < 0)) {
         Thread.yield();
       }
     } finally {

@@ -29,12 +29,14 @@ final class MachineLimits {
 
   /** The container's limit or the machine's memory, or {@code -XX:MaxRAM} if that is lower. */
   static long memoryBytes() {
-    long total = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+    long total =
+        ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
     try {
       VMOption maxRam =
           ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class).getVMOption("MaxRAM");
       boolean told =
-          maxRam.getOrigin() != VMOption.Origin.DEFAULT && maxRam.getOrigin() != VMOption.Origin.ERGONOMIC;
+          maxRam.getOrigin() != VMOption.Origin.DEFAULT
+              && maxRam.getOrigin() != VMOption.Origin.ERGONOMIC;
       return told ? Math.min(total, Long.parseLong(maxRam.getValue())) : total;
     } catch (IllegalArgumentException noSuchFlag) {
       return total;
@@ -74,7 +76,9 @@ final class MachineLimits {
     // Files.readString begins with a one-byte read, which is all that /proc/sys then gives it.
     try {
       Matcher number = pattern.matcher(String.join("\n", Files.readAllLines(Path.of(file))));
-      return number.find() ? OptionalLong.of(Long.parseLong(number.group(1))) : OptionalLong.empty();
+      return number.find()
+          ? OptionalLong.of(Long.parseLong(number.group(1)))
+          : OptionalLong.empty();
     } catch (IOException noSuchLimit) {
       return OptionalLong.empty();
     }

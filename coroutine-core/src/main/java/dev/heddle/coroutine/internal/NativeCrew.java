@@ -35,12 +35,17 @@ final class NativeCrew implements Crew {
 
   static NativeCrew start(int loops, int spareLimit, long sliceNanos) {
     return start(
-        loops, spareLimit, sliceNanos, RETIRE_NANOS, body -> Threads.daemon("heddle-carrier", body));
+        loops,
+        spareLimit,
+        sliceNanos,
+        RETIRE_NANOS,
+        body -> Threads.daemon("heddle-carrier", body));
   }
 
   static NativeCrew start(
       int loops, int spareLimit, long sliceNanos, long retireNanos, ThreadFactory carrierThreads) {
-    long handle = NativeLibrary.check(C.heddle_crew_create(loops, spareLimit, sliceNanos, retireNanos));
+    long handle =
+        NativeLibrary.check(C.heddle_crew_create(loops, spareLimit, sliceNanos, retireNanos));
     NativeCrew crew = new NativeCrew(handle, loops, carrierThreads);
     try {
       crew.watchdog.start();

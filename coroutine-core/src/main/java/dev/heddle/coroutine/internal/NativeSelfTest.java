@@ -33,7 +33,8 @@ final class NativeSelfTest implements Consumer<Stack> {
       test.failure = e;
     }
     if (test.failure != null) {
-      throw new UnsupportedOperationException("its self-test failed: " + test.failure, test.failure);
+      throw new UnsupportedOperationException(
+          "its self-test failed: " + test.failure, test.failure);
     }
     if (!test.keptIdentity || !test.resumer.equals(Thread.currentThread())) {
       throw new UnsupportedOperationException("this JVM's current thread does not follow a switch");

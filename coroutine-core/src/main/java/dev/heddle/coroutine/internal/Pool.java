@@ -55,7 +55,10 @@ public final class Pool implements StackPool {
         settings.maxStacks != 0
             ? new MachineLimits.Ceiling(settings.maxStacks, "maxStacks")
             : MachineLimits.stackCeiling();
-    budget = new Budget(settings.budget != 0 ? settings.budget : MachineLimits.defaultBudget(memory, heap), ceiling);
+    budget =
+        new Budget(
+            settings.budget != 0 ? settings.budget : MachineLimits.defaultBudget(memory, heap),
+            ceiling);
     if (settings.budget == 0 && budget.bytes + heap > memory - memory / 10) {
       LOG.warn(
           "A maximum heap of {} leaves little of the memory limit of {}, so the stack budget is only"
@@ -70,7 +73,12 @@ public final class Pool implements StackPool {
     if (bytes > budget.bytes || stacks > ceiling.stacks()) {
       throw new IllegalArgumentException(
           "Cannot preallocate %d stacks for %s: the budget is %s, and %s allows %d stacks"
-              .formatted(stacks, ByteSize.format(bytes), ByteSize.format(budget.bytes), ceiling.source(), ceiling.stacks()));
+              .formatted(
+                  stacks,
+                  ByteSize.format(bytes),
+                  ByteSize.format(budget.bytes),
+                  ceiling.source(),
+                  ceiling.stacks()));
     }
     keeper = new Keeper(this, settings, memory);
   }
@@ -214,12 +222,16 @@ public final class Pool implements StackPool {
     }
   }
 
-  /** The most urgent request that the budget allows, and that has an idle stack or needs a new one. */
+  /**
+   * The most urgent request that the budget allows, and that has an idle stack or needs a new one.
+   */
   @Nullable StackRequest firstAllowed(boolean withIdleStack, long now) {
     StackRequest best = null;
     for (Shelf shelf : shelves) {
       boolean eligible =
-          withIdleStack ? !shelf.idle.isEmpty() : shelf.idle.isEmpty() && now - shelf.growAfter >= 0;
+          withIdleStack
+              ? !shelf.idle.isEmpty()
+              : shelf.idle.isEmpty() && now - shelf.growAfter >= 0;
       for (int i = 0; eligible && shelf.waiting > 0 && i < shelf.lines.size(); i++) {
         Shelf.Line line = shelf.lines.get(i);
         if (!line.requests.isEmpty() && budget.allows(shelf, line.claim)) {

@@ -10,7 +10,9 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link StackPool.Builder} has been told; 0 means not told. A pool copies it when built. */
+/**
+ * What a {@link StackPool.Builder} has been told; 0 means not told. A pool copies it when built.
+ */
 public final class PoolSettings implements StackPool.Builder {
   final Map<StackClass, Integer> preallocated = new LinkedHashMap<>();
   long budget;

@@ -39,7 +39,8 @@ final class Shelf {
   /** The most recently used, and so the warmest, comes first. */
   final Deque<Worker> idle = new ArrayDeque<>();
 
-  final List<Line> lines = List.of(new Line(Claim.CHILD), new Line(Claim.SPAWN), new Line(Claim.ADMISSION));
+  final List<Line> lines =
+      List.of(new Line(Claim.CHILD), new Line(Claim.SPAWN), new Line(Claim.ADMISSION));
   int live;
   int used;
   int waiting;

@@ -19,7 +19,9 @@ final class Shutdown {
   static void cancelAndAwait(LoopGroup group, long timeoutNanos) {
     boolean interrupted = false;
     long start = System.nanoTime();
-    for (long pause = 50_000; group.liveTaskCount() > 0; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+    for (long pause = 50_000;
+        group.liveTaskCount() > 0;
+        pause = Math.min(2 * pause, LONGEST_PAUSE)) {
       List<TaskRun<?>> tasks = group.startedTasks();
       tasks.stream().filter(task -> !task.hasParent).forEach(TaskRun::cancel);
       if (pause == LONGEST_PAUSE && areAllExiting(tasks, group.liveTaskCount())) {

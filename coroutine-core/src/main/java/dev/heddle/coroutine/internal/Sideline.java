@@ -40,7 +40,9 @@ final class Sideline implements Executor {
     executor.allowCoreThreadTimeOut(true);
   }
 
-  /** Its thread is started now: a refused thread is among the things that it must be able to log. */
+  /**
+   * Its thread is started now: a refused thread is among the things that it must be able to log.
+   */
   static Sideline forLogging() {
     Sideline logging = new Sideline("heddle-reporter", 1, LOG_BACKLOG);
     logging.executor.allowCoreThreadTimeOut(false);

@@ -73,7 +73,10 @@ final class Spawner {
       task.rootScope.link(parent);
     }
     if (task instanceof StackTask<T> onStack) {
-      onStack.claim = spawner.stack != null || near != null ? StackRequest.Claim.CHILD : StackRequest.Claim.SPAWN;
+      onStack.claim =
+          spawner.stack != null || near != null
+              ? StackRequest.Claim.CHILD
+              : StackRequest.Claim.SPAWN;
       onStack.pinned = options.isPinned();
       onStack.startsAtHome = options.isBlocking();
       if (near == null && !onStack.pinned && options.loop().isEmpty() && group.loopCount() > 1) {
@@ -85,8 +88,11 @@ final class Spawner {
     return task;
   }
 
-  private static <T extends @Nullable Object> TaskRun<T> newTask(Loop loop, Site site, Callable<T> body) {
-    return site.isShared() ? new VirtualTask<>(loop, site, body) : new StackTask<>(loop, site, body);
+  private static <T extends @Nullable Object> TaskRun<T> newTask(
+      Loop loop, Site site, Callable<T> body) {
+    return site.isShared()
+        ? new VirtualTask<>(loop, site, body)
+        : new StackTask<>(loop, site, body);
   }
 
   private Loop firstLoop(TaskOptions options, @Nullable Loop near) {

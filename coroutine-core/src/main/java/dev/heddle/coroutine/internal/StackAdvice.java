@@ -29,7 +29,8 @@ record StackAdvice(String name, StackClass stackClass, long peakBytes) implement
 
   @Override
   public String toString() {
-    String peak = name + " peaked at " + ((peakBytes + 1023) >> 10) + " KiB of " + (stackClass.bytes() >> 10);
+    String peak =
+        name + " peaked at " + ((peakBytes + 1023) >> 10) + " KiB of " + (stackClass.bytes() >> 10);
     StackClass advised = advisedClass();
     if (advised.bytes() < stackClass.bytes()) {
       return peak + ", " + advised.name() + " would do";

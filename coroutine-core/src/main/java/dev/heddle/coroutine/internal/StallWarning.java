@@ -13,7 +13,8 @@ final class StallWarning {
   private static final int LOGGED_FRAMES = 12;
   private static final List<String> JDK_PACKAGES = List.of("java.", "javax.", "jdk.", "sun.");
   private static final List<String> OWN_PACKAGES =
-      List.of("dev.heddle.coroutine.internal.", "dev.heddle.server.internal.", "dev.heddle.engine.");
+      List.of(
+          "dev.heddle.coroutine.internal.", "dev.heddle.server.internal.", "dev.heddle.engine.");
 
   private StallWarning() {}
 
@@ -43,7 +44,9 @@ final class StallWarning {
     }
     task.site.nextWarning.set(System.nanoTime() + BETWEEN_WARNINGS);
     StringBuilder frames = new StringBuilder();
-    Arrays.stream(trace).limit(LOGGED_FRAMES).forEach(frame -> frames.append("\n\tat ").append(frame));
+    Arrays.stream(trace)
+        .limit(LOGGED_FRAMES)
+        .forEach(frame -> frames.append("\n\tat ").append(frame));
     LoopGroup.LOG.warn(
         "{} keeps stalling its loop at {}, so it now runs on threads of its own. Wrap the call in"
             + " Coroutines.blocking, or declare it blocking{}",

@@ -76,7 +76,10 @@ final class Sweeper {
     OptionalLong resident = MachineLimits.residentBytes();
     long slack = memoryLimit - memoryLimit / 6 - kernelBytes - resident.orElse(memoryLimit);
     nextMemoryCheck =
-        now + (resident.isEmpty() ? intervalNanos : Math.max(SHORTEST_PAUSE, slack / DIRTYING_RATE));
+        now
+            + (resident.isEmpty()
+                ? intervalNanos
+                : Math.max(SHORTEST_PAUSE, slack / DIRTYING_RATE));
     if (slack <= 0 && !pressed) {
       pressed = true;
       beginSweep();

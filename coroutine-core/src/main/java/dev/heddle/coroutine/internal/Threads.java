@@ -25,7 +25,9 @@ final class Threads {
   static void join(Thread thread, long nanos) {
     boolean interrupted = false;
     long start = System.nanoTime();
-    for (long left = nanos; left > 0 && thread.isAlive(); left = nanos - (System.nanoTime() - start)) {
+    for (long left = nanos;
+        left > 0 && thread.isAlive();
+        left = nanos - (System.nanoTime() - start)) {
       try {
         TimeUnit.NANOSECONDS.timedJoin(thread, left);
       } catch (InterruptedException e) {

@@ -8,7 +8,9 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
-/** A task of the {@link StackClass#SHARED} class. The JDK schedules it; its loop keeps its timers. */
+/**
+ * A task of the {@link StackClass#SHARED} class. The JDK schedules it; its loop keeps its timers.
+ */
 final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implements Runnable {
   private static final int FIRST_JDK = 21;
   private static final @Nullable ThreadFactory FACTORY = findFactory();

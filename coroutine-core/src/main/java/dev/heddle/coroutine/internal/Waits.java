@@ -33,7 +33,8 @@ public final class Waits {
     strand.checkCancelled();
   }
 
-  public static <T extends @Nullable Object, E extends Exception> T blocking(Work<T, E> body) throws E {
+  public static <T extends @Nullable Object, E extends Exception> T blocking(Work<T, E> body)
+      throws E {
     Strand strand = Strand.current();
     strand.checkpoint();
     strand.move(Strand.Move.GO_HOME, 0);
@@ -147,7 +148,14 @@ public final class Waits {
         loop.schedule(this, nanos);
       } else {
         jdkTimer = new CompletableFuture<>();
-        jdkTimer.completeOnTimeout(true, nanos, TimeUnit.NANOSECONDS).thenAccept(expired -> { if (expired) { fire(); } });
+        jdkTimer
+            .completeOnTimeout(true, nanos, TimeUnit.NANOSECONDS)
+            .thenAccept(
+                expired -> {
+                  if (expired) {
+                    fire();
+                  }
+                });
       }
     }
 
@@ -171,7 +179,8 @@ public final class Waits {
     }
   }
 
-  public static <T extends @Nullable Object, E extends Exception> T shielded(Work<T, E> body) throws E {
+  public static <T extends @Nullable Object, E extends Exception> T shielded(Work<T, E> body)
+      throws E {
     try (CancelScope ignored = CancelScope.shield(Strand.current())) {
       return body.call();
     }

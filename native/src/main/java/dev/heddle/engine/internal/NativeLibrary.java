@@ -44,7 +44,8 @@ public final class NativeLibrary {
       throw new UnsupportedOperationException("it needs Linux, and this is " + system);
     }
     String cpu = System.getProperty("os.arch").replace("amd64", "x86_64");
-    Path folder = Path.of(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
+    Path folder =
+        Path.of(System.getProperty(FOLDER_PROPERTY, System.getProperty("java.io.tmpdir")));
     NativeCalls bound;
     try (InputStream packed = NativeLibrary.class.getResourceAsStream("libheddle-" + cpu + ".so")) {
       if (packed == null) {
