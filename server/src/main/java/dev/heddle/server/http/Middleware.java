@@ -1,5 +1,7 @@
 package dev.heddle.server.http;
 
+import java.time.Duration;
+
 /**
  * A function around a handler. It may answer by itself, or call {@code next} and change the result.
  *
@@ -40,5 +42,14 @@ public interface Middleware {
    */
   static Middleware gzip() {
     return new Gzip();
+  }
+
+  /**
+   * Limits the time for a handler and its streamed body together. Past it they are cancelled at
+   * their next wait, and the answer is 503, or an aborted connection if the body has started. A
+   * blocking call is not interrupted, so JDBC needs its own timeout too.
+   */
+  static Middleware deadline(Duration timeout) {
+    return new Deadline(timeout);
   }
 }
