@@ -1,0 +1,129 @@
+package dev.heddle.examples.demo;
+
+import dev.heddle.coroutine.Engine;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.StackPool;
+import dev.heddle.examples.EchoServer;
+import dev.heddle.server.Limits;
+import dev.heddle.server.ListenerOptions;
+import dev.heddle.server.Server;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Starts the demo server. Load tests rely on its flags and on the one line that it prints. */
+@Command(
+    name = "demo",
+    description = "The demo server: HTTP routes that park, block, stream and fail, and TCP echo.",
+    sortOptions = false)
+public final class DemoCommand implements Callable<Integer> {
+  @Option(
+      names = "--host",
+      paramLabel = "HOST",
+      description = "The address to listen on (default: loopback).")
+  Optional<String> host = Optional.empty();
+
+  @Option(
+      names = "--http-port",
+      paramLabel = "PORT",
+      description = "0 picks a free port (default: ${DEFAULT-VALUE}).")
+  int httpPort = 8080;
+
+  @Option(
+      names = "--echo-port",
+      paramLabel = "PORT",
+      description = "0 picks a free port (default: ${DEFAULT-VALUE}).")
+  int echoPort = 9000;
+
+  @Option(
+      names = "--loops",
+      paramLabel = "COUNT",
+      description = "Event loops (default: one for each processor).")
+  Optional<Integer> loops = Optional.empty();
+
+  @Option(
+      names = "--engine",
+      paramLabel = "ENGINE",
+      description = "native or threads (default: native, where it can run).")
+  Optional<Engine> engine = Optional.empty();
+
+  @Option(
+      names = "--stack-budget",
+      paramLabel = "SIZE",
+      converter = SizeConverter.class,
+      description =
+          "Memory for all stacks, such as 512m, or none (default: from the memory limit).")
+  Optional<Long> stackBudget = Optional.empty();
+
+  @Option(
+      names = "--memory-limit",
+      paramLabel = "SIZE",
+      converter = SizeConverter.class,
+      description = "Memory for the process, such as 1g (default: the container's or machine's).")
+  Optional<Long> memoryLimit = Optional.empty();
+
+  @Option(
+      names = "--header-timeout",
+      paramLabel = "TIME",
+      converter = DurationConverter.class,
+      description = "Time for a client to send its headers, such as 500ms (default: 20s).")
+  Optional<Duration> headerTimeout = Optional.empty();
+
+  @Option(
+      names = "--idle-timeout",
+      paramLabel = "TIME",
+      converter = DurationConverter.class,
+      description = "Time that a connection may be idle, such as 2m (default: 75s).")
+  Optional<Duration> idleTimeout = Optional.empty();
+
+  @Override
+  public Integer call() throws InterruptedException {
+    StackPool pool = stackPool();
+    Server.Builder builder =
+        Server.builder()
+            .stackPool(pool)
+            .limits(limits())
+            .http(listener("http", httpPort).build(), DemoRoutes.create())
+            .tcp(listener("echo", echoPort).stackClass(StackClass.IO).build(), EchoServer::echo);
+    loops.ifPresent(builder::loops);
+    Server server = builder.start();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "demo-shutdown"));
+    System.out.println(
+        ("ready http=" + server.port("http") + " echo=" + server.port("echo"))
+            + (" engine=" + pool.engine()));
+    server.awaitShutdown();
+    return 0;
+  }
+
+  private StackPool stackPool() {
+    StackPool.Builder pool = StackPool.builder();
+    engine.ifPresent(pool::engine);
+    stackBudget.ifPresent(pool::budget);
+    memoryLimit.ifPresent(pool::memoryLimit);
+    return pool.build();
+  }
+
+  private Limits limits() {
+    Limits.Builder limits = Limits.builder();
+    headerTimeout.ifPresent(limits::headerTimeout);
+    idleTimeout.ifPresent(limits::idleTimeout);
+    return limits.build();
+  }
+
+  private ListenerOptions.Builder listener(String name, int port) {
+    ListenerOptions.Builder options = ListenerOptions.onPort(port).name(name);
+    host.ifPresent(options::host);
+    return options;
+  }
+
+  private static void stop(Server server) {
+    Logger log = LoggerFactory.getLogger(DemoCommand.class);
+    log.info("Shutting down with {}", server.stats());
+    server.close();
+    server.scheduler().stackUse().forEach(use -> log.info("Stack use: {}", use));
+  }
+}
