@@ -36,16 +36,18 @@ public final class CancelScope implements AutoCloseable {
 
   /** Opens a scope inside the strand's current one. The same strand must close it. */
   public static CancelScope open(Strand strand) {
+    strand.requireRoom();
     return open(strand, false);
   }
 
   /** Opens a scope that cancellations from outside do not reach. */
   public static CancelScope shield(Strand strand) {
+    strand.requireRoom();
     return open(strand, true);
   }
 
-  private static CancelScope open(Strand strand, boolean shield) {
-    strand.requireRoom();
+  /** For cleanup that must not fail, whose room on the stack was checked beforehand. */
+  static CancelScope open(Strand strand, boolean shield) {
     CancelScope scope = new CancelScope(strand);
     scope.shield = shield;
     scope.link(strand.scope);

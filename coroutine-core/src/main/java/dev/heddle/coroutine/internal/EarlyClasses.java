@@ -28,6 +28,8 @@ final class EarlyClasses {
             Crew.Outcome.class,
             DeadlineException.class,
             Failures.class,
+            GroupRun.class,
+            GroupRun.Child.class,
             LockSupport.class,
             LoopJob.class,
             PlainThread.class,
@@ -40,6 +42,8 @@ final class EarlyClasses {
             Task.State.class,
             TaskOptions.class,
             VirtualTask.class,
+            WaitQueue.class,
+            WaitQueue.Entry.class,
             WaitReason.class,
             Waiter.class,
             Waits.class);

@@ -45,6 +45,20 @@ public final class Waiter extends Timer {
     return true;
   }
 
+  /** The half of a wake that is safe under a lock. The winner must then call {@link #unpark}. */
+  boolean decide(Object result) {
+    return OUTCOME.compareAndSet(this, null, result);
+  }
+
+  /** The other half. It may call the executor that drives a loop, which is user code. */
+  void unpark() {
+    strand.unpark();
+  }
+
+  boolean isDecided() {
+    return outcome != null;
+  }
+
   @Override
   void fire() {
     wake(TIMED_OUT);
