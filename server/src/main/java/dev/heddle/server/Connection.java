@@ -18,8 +18,9 @@ import org.jspecify.annotations.Nullable;
  * read that is cancelled, times out or fails consumes nothing. A cancelled write of up to 32 KiB
  * sends nothing; a longer one that was under way resets the connection.
  *
- * <p>When the peer resets the connection or a write fails, the handler is cancelled and other users
- * get an {@link IOException}. A peer that only shuts down its sending side is an end of input.
+ * <p>When the peer resets the connection or a write fails, calls that are waiting throw {@link
+ * IOException} and the handler is cancelled. A peer that only shuts down its sending side is an end
+ * of input.
  */
 public interface Connection extends AutoCloseable {
   /** Reads one byte, from 0 to 255, or returns -1 at the end of input. */

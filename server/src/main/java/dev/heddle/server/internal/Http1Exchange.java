@@ -94,15 +94,15 @@ final class Http1Exchange extends HandlerTask implements Exchange {
   /** On the loop: nobody is left to answer. A handler that has answered may still tidy up. */
   void abandon(String reason) {
     goneReason = reason;
-    if (!isAnswered()) {
-      cancel();
-    }
     if (inbox != null) {
       inbox.close(() -> new SocketException(reason));
     }
     Outbox stream = stream();
     if (stream != null) {
       stream.close(reason);
+    }
+    if (!isAnswered()) {
+      cancel();
     }
   }
 

@@ -91,11 +91,11 @@ final class TcpLink extends Link {
     boolean unasked = !connection.isClosed();
     if (unasked) {
       connection.markGone();
-      if (handler != null) {
-        handler.cancel();
-      }
     }
-    connection.discard(reason);
+    connection.discard(reason); // First, so that a read or write under way learns the reason.
+    if (unasked && handler != null) {
+      handler.cancel();
+    }
   }
 
   @Override

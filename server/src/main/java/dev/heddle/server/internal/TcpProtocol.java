@@ -6,12 +6,14 @@ import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.TcpHandler;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Arrays;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Plain TCP: one handler, holding one stack, for the life of each connection. */
 public final class TcpProtocol extends Protocol {
   private static final Logger LOG = LoggerFactory.getLogger(TcpProtocol.class);
+  private static final int OVERFLOW_FRAMES = 32;
 
   private final TcpHandler handler;
 
@@ -58,9 +60,12 @@ public final class TcpProtocol extends Protocol {
     private void log(Throwable failure) {
       Object peer = connection.remoteAddress();
       if (failure instanceof StackOverflowError) {
+        // The top frames show the recursion; a thousand more would let a client flood the log.
+        StackTraceElement[] frames = failure.getStackTrace();
+        failure.setStackTrace(Arrays.copyOf(frames, Math.min(frames.length, OVERFLOW_FRAMES)));
         LOG.error("{}", site.overflowMessage(), failure);
       } else if (connection.isGone() && followsFromGone(failure)) {
-        LOG.debug("{}: the connection from {} ended early", site.name(), peer, failure);
+        LOG.debug("{}: lost the connection from {}: {}", site.name(), peer, failure.getMessage());
       } else if (connection.inbox.isPeerFault(failure)) {
         LOG.info("{}: closed the connection from {}: {}", site.name(), peer, failure.getMessage());
       } else {
