@@ -2,12 +2,16 @@ package dev.heddle.loadtest;
 
 import dev.heddle.loadtest.benchmark.BlockingBenchmark;
 import dev.heddle.loadtest.benchmark.EchoCommand;
+import dev.heddle.loadtest.benchmark.HostileBenchmark;
 import dev.heddle.loadtest.benchmark.HttpCommand;
 import dev.heddle.loadtest.benchmark.IdleBenchmark;
 import dev.heddle.loadtest.benchmark.JmhBenchmark;
+import dev.heddle.loadtest.benchmark.Lesson;
+import dev.heddle.loadtest.benchmark.MemoryBenchmark;
 import dev.heddle.loadtest.benchmark.PlaintextBenchmark;
 import dev.heddle.loadtest.benchmark.StallsBenchmark;
 import dev.heddle.loadtest.benchmark.StreamingBenchmark;
+import dev.heddle.loadtest.benchmark.TrickleBenchmark;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
@@ -32,11 +36,15 @@ import picocli.CommandLine.TypeConversionException;
     subcommands = {
       HttpCommand.class,
       EchoCommand.class,
+      Lesson.class,
+      MemoryBenchmark.class,
       PlaintextBenchmark.class,
       StallsBenchmark.class,
       BlockingBenchmark.class,
       IdleBenchmark.class,
       StreamingBenchmark.class,
+      TrickleBenchmark.class,
+      HostileBenchmark.class,
       JmhBenchmark.class
     })
 public final class Main {

@@ -2,6 +2,7 @@ package dev.heddle.loadtest.benchmark;
 
 import dev.heddle.loadtest.process.ChildServer;
 import dev.heddle.loadtest.process.Launch;
+import dev.heddle.loadtest.servers.InstrumentedServer;
 import dev.heddle.loadtest.servers.NettyServer;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -59,6 +60,10 @@ abstract class Benchmark extends ReportingCommand {
 
   final Launch netty(String name, NettyServer.Handlers handlers) {
     return ownClass(name, FIXED_HEAP, NettyServer.class).with(handlers.name());
+  }
+
+  final Launch instrumented(String name, String... flags) {
+    return ownClass(name, List.of(flags), InstrumentedServer.class);
   }
 
   private Launch ownClass(String name, List<String> flags, Class<?> main) {

@@ -1,0 +1,341 @@
+package dev.heddle.loadtest.benchmark;
+
+import dev.heddle.loadtest.benchmark.Supervisor.Fate;
+import dev.heddle.loadtest.benchmark.Supervisor.Ramp;
+import dev.heddle.loadtest.benchmark.Supervisor.Sample;
+import dev.heddle.loadtest.generator.Descriptors;
+import dev.heddle.loadtest.generator.Errors;
+import dev.heddle.loadtest.process.ChildServer;
+import dev.heddle.loadtest.process.Footprint;
+import dev.heddle.loadtest.report.Chart;
+import dev.heddle.loadtest.report.Measurement;
+import dev.heddle.loadtest.report.Report;
+import dev.heddle.loadtest.report.Section;
+import dev.heddle.loadtest.servers.DeepCall;
+import dev.heddle.loadtest.servers.ServerStats;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "lesson",
+    description = "Watch oversized stacks kill a server near 8,000 connections, and the cures.")
+public final class Lesson extends Benchmark {
+  private static final long DEFAULT_CAP = 1536L << 20;
+  private static final long QUICK_CAP = 384L << 20;
+  private static final int DEFAULT_CONNECTIONS = 10_000;
+  private static final int QUICK_CONNECTIONS = 2_000;
+
+  /** No scenario would reach a container's limit above this. */
+  private static final long LARGEST_USEFUL_LIMIT = 3L << 30;
+
+  /** What the arithmetic allows for an empty JVM, and for the JVM's records of one connection. */
+  private static final long JVM_BASE = 96L << 20;
+
+  private static final long JVM_PER_CONNECTION = 32 << 10;
+  private static final long OVERHEAD =
+      JVM_PER_CONNECTION + Footprint.KERNEL_PER_THREAD + Footprint.KERNEL_PER_DESCRIPTOR;
+
+  private static final double DEEP_CALLS_BEGIN = 0.8;
+  private static final double MARGIN = 0.1;
+  private static final List<Integer> SIZES_KIB = List.of(64, 128, 256);
+
+  @Option(
+      names = "--cap",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description = "The memory cap (default: a container's limit up to 3GiB, or else 1.5GiB).")
+  @Nullable Long givenCap;
+
+  @Option(names = "--connections", paramLabel = "N", description = "The goal (default: 10000).")
+  @Nullable Integer givenConnections;
+
+  private long cap;
+  private int connections;
+  private boolean kernelEnforces;
+
+  private enum Kind {
+    COMMITTED,
+    DEEP,
+    CURED,
+    BUDGETED,
+    UNTOUCHED
+  }
+
+  private record Scenario(String name, Kind kind, int stackKib, List<String> arguments) {
+    Scenario(String name, Kind kind, int stackKib, String... arguments) {
+      this(name, kind, stackKib, List.of(arguments));
+    }
+  }
+
+  private record Outcome(Scenario scenario, Ramp ramp) {}
+
+  @Override
+  void validate() {
+    if (givenConnections != null && givenConnections < 100) {
+      throw new IllegalArgumentException("--connections must be at least 100");
+    }
+    if (givenCap != null && givenCap < 3 * JVM_BASE) {
+      throw new IllegalArgumentException("--cap must be at least " + mib(3 * JVM_BASE));
+    }
+  }
+
+  @Override
+  void measure(Report report) throws IOException, InterruptedException {
+    chooseScale();
+    Descriptors.require(connections);
+    Section section =
+        report.section("%,d echo connections under %s".formatted(connections, mib(cap)));
+    explain(report.section("The arithmetic for committed stacks"));
+    describe(section);
+    List<Outcome> outcomes = new ArrayList<>();
+    for (Scenario scenario : scenarios()) {
+      Outcome outcome = new Outcome(scenario, run(scenario));
+      outcomes.add(outcome);
+      tabulate(section, outcome);
+      judge(report, outcome);
+    }
+    compareUntouched(report, outcomes);
+    draw(section, outcomes);
+  }
+
+  private void chooseScale() throws IOException {
+    int usualConnections = quick ? QUICK_CONNECTIONS : DEFAULT_CONNECTIONS;
+    connections = givenConnections == null ? usualConnections : givenConnections;
+    OptionalLong container = Footprint.containerLimit();
+    long limit = container.orElse(Long.MAX_VALUE);
+    if (givenCap != null || quick) {
+      cap = givenCap == null ? QUICK_CAP : givenCap;
+    } else {
+      cap = limit <= LARGEST_USEFUL_LIMIT ? limit : DEFAULT_CAP;
+    }
+    // The generator is in the container too. It grows by its heap and its ends of the sockets.
+    long generator =
+        Footprint.of(ProcessHandle.current().pid()).total()
+            + (64L << 20)
+            + 2 * Footprint.KERNEL_PER_DESCRIPTOR * connections;
+    kernelEnforces = cap > limit - generator;
+    cap = Math.min(cap, limit - generator);
+  }
+
+  private List<Scenario> scenarios() {
+    List<Scenario> all = new ArrayList<>();
+    for (int kib : SIZES_KIB) {
+      all.add(
+          new Scenario(
+              "(a) committed " + kib + " KiB", Kind.COMMITTED, kib, "--committed", "--no-budget"));
+    }
+    all.add(
+        new Scenario("(b) lazy 1 MiB, deep call", Kind.DEEP, 1024, "--no-budget", "--no-trimming"));
+    all.add(
+        new Scenario(
+            "(c) lazy 64 KiB, deep task", Kind.CURED, 64, "--no-budget", "--deep-as-task"));
+    for (int kib : SIZES_KIB) {
+      all.add(
+          new Scenario(
+              "(d) committed " + kib + " KiB, budget",
+              Kind.BUDGETED,
+              kib,
+              "--committed",
+              "--memory-limit=" + cap));
+    }
+    all.add(new Scenario("lazy 64 KiB, untouched", Kind.UNTOUCHED, 64, "--no-budget"));
+    all.add(new Scenario("lazy 1 MiB, untouched", Kind.UNTOUCHED, 1024, "--no-budget"));
+    return all;
+  }
+
+  private void explain(Section section) {
+    section.note(
+        ("Beside its stack, a connection costs about %d KiB: a thread and a socket in the kernel,"
+                + " and the JVM's records of both. An empty JVM takes about %s.")
+            .formatted(OVERHEAD / 1024, mib(JVM_BASE)));
+    for (int kib : SIZES_KIB) {
+      String line =
+          "%,d x %d KiB = %s of stacks. (%s - %s) / (%d + %d KiB) = room for %,d connections."
+              .formatted(
+                  connections,
+                  kib,
+                  mib(1024L * kib * connections),
+                  mib(cap),
+                  mib(JVM_BASE),
+                  kib,
+                  OVERHEAD / 1024,
+                  room(kib));
+      section.note(line);
+      progress(line);
+    }
+  }
+
+  private void describe(Section section) {
+    section.note(
+        kernelEnforces
+            ? "The cap is the container's limit less an allowance for the generator. The kernel"
+                + " enforces the limit."
+            : "A supervisor enforces the cap: it ends the server when resident and kernel memory"
+                + " together pass it.");
+    section.note(Footprint.METHOD);
+    section.note(
+        "As a check on that sum, the last column is the growth of the whole machine's kernel"
+            + " memory, which includes the generator's sockets and anything else that runs.");
+    section.note(
+        ("Each connection echoes 64 bytes once a second. In (b) and (c), once %,d are open, each"
+                + " also makes one call that needs %d KiB of stack or more: in (b) on its own"
+                + " stack, in (c) as a task of a larger class.")
+            .formatted(deepCallsBegin(), DeepCall.LEAST_KIB));
+  }
+
+  private long room(int dirtyKib) {
+    return (cap - JVM_BASE) / (dirtyKib * 1024L + OVERHEAD);
+  }
+
+  private int deepCallsBegin() {
+    return (int) (connections * DEEP_CALLS_BEGIN);
+  }
+
+  private Ramp run(Scenario scenario) throws IOException, InterruptedException {
+    // With this flag the JVM sizes its heap as it would in a container of that size.
+    try (ChildServer server =
+        start(
+            instrumented(scenario.name(), "-XX:MaxRAM=" + cap)
+                .with("--echo-stack=" + scenario.stackKib() * 1024)
+                .with(scenario.arguments()))) {
+      if (kernelEnforces) {
+        // So that the kernel picks the server, not the generator.
+        Files.writeString(Path.of("/proc/" + server.pid() + "/oom_score_adj"), "1000");
+      }
+      Supervisor supervisor =
+          new Supervisor(
+              kernelEnforces ? Supervisor.NO_CAP : cap,
+              connections,
+              Duration.ofSeconds(1),
+              Duration.ofMillis(quick ? 1200 : 2000));
+      return supervisor.ramp(server, new Narrator(scenario, server));
+    }
+  }
+
+  /** Prints progress, and gives the cue for the deep calls. */
+  private final class Narrator implements Supervisor.Observer {
+    private final Scenario scenario;
+    private final ChildServer server;
+    private boolean cuePending;
+    private int printedAt;
+
+    Narrator(Scenario scenario, ChildServer server) {
+      this.scenario = scenario;
+      this.server = server;
+      this.cuePending = scenario.kind() == Kind.DEEP || scenario.kind() == Kind.CURED;
+    }
+
+    @Override
+    public void sampled(Sample sample) throws IOException, InterruptedException {
+      if (cuePending && sample.connections() >= deepCallsBegin()) {
+        cuePending = false;
+        ServerStats.after(ServerStats.Command.GO_DEEP, server);
+      }
+      if (sample.connections() >= printedAt + connections / 5) {
+        printedAt += connections / 5;
+        progress(
+            "%-30s %,6d connections  %9s resident  %7s kernel"
+                .formatted(
+                    scenario.name(),
+                    sample.connections(),
+                    mib(sample.memory().resident()),
+                    mib(sample.memory().kernel())));
+      }
+    }
+  }
+
+  private void tabulate(Section section, Outcome outcome) {
+    String name = outcome.scenario().name();
+    Ramp ramp = outcome.ramp();
+    Sample peak = ramp.peak();
+    progress("%-30s %s".formatted(name, ending(ramp)));
+    section.add(name, "connections", ramp.mostConnections());
+    section.add(name, "resident MiB", peak.memory().resident() / MIB);
+    section.add(name, "kernel MiB", peak.memory().kernel() / MIB);
+    section.add(name, "KiB per connection", ramp.kibPerConnection());
+    section.add(name, "p99 ms", ramp.load().latency().getValueAtPercentile(99) / 1e6);
+    section.add(name, "machine's kernel MiB", ramp.machineKernel() / MIB);
+  }
+
+  private String ending(Ramp ramp) {
+    if (ramp.fate() != Fate.LIVED) {
+      return "%s at %,d connections".formatted(ramp.fate().description, ramp.mostConnections());
+    }
+    return "lived at %s, serving %,d connections and refusing %,d"
+        .formatted(
+            mib(ramp.peak().memory().total()), ramp.last().connections(), ramp.load().errorCount());
+  }
+
+  private void judge(Report report, Outcome outcome) {
+    Scenario scenario = outcome.scenario();
+    Ramp ramp = outcome.ramp();
+    boolean died = ramp.fate() == Fate.PASSED_CAP || ramp.fate() == Fate.KILLED;
+    boolean servedAll = ramp.fate() == Fate.LIVED && ramp.last().connections() == connections;
+    long room =
+        switch (scenario.kind()) {
+          case COMMITTED, BUDGETED -> room(scenario.stackKib());
+          case DEEP -> room(DeepCall.LEAST_KIB);
+          case CURED, UNTOUCHED -> room(0);
+        };
+    if (scenario.kind() == Kind.BUDGETED) {
+      boolean onlyRefusals =
+          Set.of(Errors.CLOSED, Errors.RESET).containsAll(ramp.load().errors().keySet());
+      report.check(
+          scenario.name() + " lives",
+          ramp.fate() == Fate.LIVED && ramp.last().connections() > 0 && onlyRefusals,
+          ending(ramp) + (onlyRefusals ? "" : "; " + ramp.load().summary()));
+    } else if (room < connections * (1 - MARGIN)) {
+      report.check(scenario.name() + " dies", died, ending(ramp));
+    } else if (room > connections * (1 + MARGIN)) {
+      report.check(scenario.name() + " lives", servedAll && ramp.load().clean(), ending(ramp));
+    } else {
+      report.check(scenario.name() + " may go either way", died || servedAll, ending(ramp));
+    }
+  }
+
+  private static void compareUntouched(Report report, List<Outcome> outcomes) {
+    List<Double> costs =
+        outcomes.stream()
+            .filter(outcome -> outcome.scenario().kind() == Kind.UNTOUCHED)
+            .map(outcome -> outcome.ramp().kibPerConnection())
+            .toList();
+    report.check(
+        "An untouched lazy stack costs the same at 64 KiB and 1 MiB, within 10%",
+        Math.abs(costs.get(1) / costs.get(0) - 1) <= MARGIN,
+        "%s and %s KiB per connection"
+            .formatted(Measurement.format(costs.get(0)), Measurement.format(costs.get(1))));
+  }
+
+  private void draw(Section section, List<Outcome> outcomes) {
+    Chart.Limit limit = new Chart.Limit("cap: " + mib(cap), cap / MIB);
+    Chart total = section.add(Chart.of("Resident and kernel memory", "connections", "MiB", limit));
+    Chart kernel = section.add(Chart.of("Kernel memory alone", "connections", "MiB", null));
+    Chart latency = section.add(Chart.latency("Echo latency over the ramp", null));
+    for (Outcome outcome : outcomes) {
+      String name = outcome.scenario().name();
+      Ramp ramp = outcome.ramp();
+      int reached = ramp.mostConnections();
+      List<Chart.Point> curve = ramp.curve(Footprint::total);
+      String ending = null;
+      if (ramp.fate() != Fate.LIVED) {
+        // Samples of a dying process show its connections going.
+        curve = curve.subList(0, ramp.samples().indexOf(ramp.peak()) + 1);
+        ending = "dies at %,d".formatted(reached);
+      } else if (ramp.load().errorCount() > 0) {
+        ending = "sheds past %,d".formatted(reached);
+      }
+      total.lines().add(new Chart.Line(name, curve, ending));
+      kernel.add(name, ramp.curve(Footprint::kernel));
+      latency.addLatency(name, ramp.load().latency());
+    }
+  }
+}
