@@ -58,6 +58,16 @@ final class Http1Link extends Link {
   }
 
   @Override
+  void afterInput() {
+    reader.keepInput();
+  }
+
+  @Override
+  boolean hasBacklog() {
+    return reader.hasBacklog();
+  }
+
+  @Override
   void advance() {
     if (exchange != null && carryOn(exchange)) {
       exchange = null;

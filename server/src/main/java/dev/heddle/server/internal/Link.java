@@ -8,14 +8,12 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.FileRegion;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,9 +28,8 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   static final int NO_SLOT = -1;
 
   private static final Logger LOG = LoggerFactory.getLogger(Link.class);
-  private static final int MAX_UNSENT_BYTES = 32 << 10;
   private static final WriteBufferWaterMark WATER_MARK =
-      new WriteBufferWaterMark(MAX_UNSENT_BYTES / 2, MAX_UNSENT_BYTES);
+      new WriteBufferWaterMark(SocketWriter.MAX_UNSENT_BYTES / 2, SocketWriter.MAX_UNSENT_BYTES);
   private static final long LINGER_QUIET_NANOS = TimeUnit.SECONDS.toNanos(2);
   private static final long SHUTDOWN_LINGER_QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long LINGER_NANOS = TimeUnit.SECONDS.toNanos(30);
@@ -58,21 +55,29 @@ abstract class Link extends ChannelInboundHandlerAdapter {
       new LoopJob() {
         @Override
         protected void run() {
-          step();
+          if (hasBacklog()) {
+            step();
+          } else {
+            stepWanted = true;
+            visitAfterTurn();
+          }
         }
       };
-  private final Stopwatch stalled = new Stopwatch();
+  private final Stopwatch lingering = new Stopwatch();
   private final Stopwatch quiet = new Stopwatch();
 
   @SuppressWarnings("NullAway.Init") // Set before any other event.
   private ChannelHandlerContext context;
 
+  @SuppressWarnings("NullAway.Init")
+  private SocketWriter output;
+
   private State state = State.OPEN;
-  private @Nullable ByteBuf output;
-  private boolean flushQueued;
+  private boolean visitQueued;
+  private boolean stepWanted;
+  private boolean flushFollows;
   private boolean reading = true;
   private boolean inputEnded;
-  private long progressAtSweep;
 
   Link(ServerLoop loop, long writeTimeoutNanos) {
     this.loop = loop;
@@ -84,6 +89,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   /** Takes over bytes from the peer. {@link #advance} follows. */
   abstract void onInput(ByteBuf bytes);
+
+  /** Lets go of the buffer given to {@link #onInput}, if it is the loop's. */
+  void afterInput() {}
 
   /** Does whatever has become possible. Called after every event while the link is open. */
   abstract void advance();
@@ -98,8 +106,14 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   abstract boolean hasHandler();
 
   /**
-   * From any thread: has the loop call {@link #advance}, right after the caller if it runs there.
+   * Whether more work waits behind the current handler's. A signal is then acted on at once, so
+   * that the next handler runs in the same turn, and its output joins the same write.
    */
+  boolean hasBacklog() {
+    return false;
+  }
+
+  /** From any thread: has the loop call {@link #advance}, at the latest as its turn ends. */
   final void signal() {
     loop.tasks().post(job);
   }
@@ -131,42 +145,64 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   /** Whether output should wait. {@link #advance} is called when it need not any more. */
   final boolean isCongested() {
-    return (output != null && output.readableBytes() >= MAX_UNSENT_BYTES)
-        || !channel().isWritable();
+    return output.isCongested();
   }
 
   /** Whether the kernel has yet to take some of the output. */
   final boolean hasUnsentOutput() {
-    ChannelOutboundBuffer unsent = channel().unsafe().outboundBuffer();
-    return output != null || (unsent != null && !unsent.isEmpty());
+    return output.hasUnsent();
   }
 
   /** Returns the buffer that is sent after this turn, with room for that many more bytes. */
   final ByteBuf output(int bytes) {
-    ByteBuf buffer = output;
-    if (buffer != null) {
-      return buffer.ensureWritable(bytes);
+    if (!flushFollows) {
+      visitAfterTurn();
     }
-    buffer = context.alloc().ioBuffer(bytes);
-    output = buffer;
-    if (!flushQueued) {
-      flushQueued = true;
-      loop.flushAfterTurn(this);
-    }
-    return buffer;
+    return output.buffer(bytes, flushFollows);
   }
 
   /** Sends a region of a file after the output so far. */
   final void sendFile(FileRegion region, ChannelFutureListener whenSent) {
-    passOutputOn();
+    flush();
+    output.noteQueued();
     context.writeAndFlush(region, context.newPromise().addListener(whenSent));
   }
 
-  final void flush() {
-    flushQueued = false;
-    if (output != null) {
-      passOutputOn();
-      context.flush();
+  /** Collects what handlers have left during the turn, and sends it. */
+  final void afterTurn() {
+    visitQueued = false;
+    if (stepWanted) {
+      stepWanted = false;
+      flushFollows = true;
+      step();
+      flushFollows = false;
+    }
+    flush();
+  }
+
+  private void visitAfterTurn() {
+    if (!visitQueued) {
+      visitQueued = true;
+      loop.visitAfterTurn(this);
+    }
+  }
+
+  private void flush() {
+    int bytes = output.gatheredBytes();
+    if (state == State.CLOSED) {
+      output.discard();
+      return;
+    }
+    try {
+      output.flush();
+    } catch (IOException | RuntimeException | Error e) {
+      exceptionCaught(context, e);
+    }
+    if (bytes > 0) {
+      quiet.reset();
+    }
+    if (bytes >= SocketWriter.MAX_UNSENT_BYTES && !isCongested()) {
+      signal();
     }
   }
 
@@ -187,7 +223,6 @@ abstract class Link extends ChannelInboundHandlerAdapter {
           if (linger && !inputEnded) {
             state = State.LINGERING;
             quiet.reset();
-            stalled.reset();
             sendEndOfOutput();
           } else {
             close("The connection is closed");
@@ -215,10 +250,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
       return;
     }
     state = State.CLOSED;
-    if (output != null) {
-      output.release();
-      output = null;
-    }
+    output.discard();
     try {
       onClosed(reason);
     } finally {
@@ -233,28 +265,15 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     }
     if (state == State.LINGERING) {
       long patience = loop.links().isDraining() ? SHUTDOWN_LINGER_QUIET_NANOS : LINGER_QUIET_NANOS;
-      boolean tooLong = stalled.read(now) >= LINGER_NANOS;
+      boolean tooLong = lingering.read(now) >= LINGER_NANOS;
       if (tooLong || quiet.read(now) >= patience) {
         close("The connection is closed");
       }
-    } else if (stalledNanos(now) >= writeTimeoutNanos) {
+    } else if (output.stalledNanos(now) >= writeTimeoutNanos) {
       reset("The peer took no output within the write timeout");
     } else if (state == State.OPEN) {
       onSweep(now);
     }
-  }
-
-  private long stalledNanos(long now) {
-    ChannelOutboundBuffer unsent = channel().unsafe().outboundBuffer();
-    if (unsent == null || unsent.isEmpty()) {
-      return 0;
-    }
-    long progress = unsent.currentProgress() + System.identityHashCode(unsent.current());
-    if (progress != progressAtSweep) {
-      progressAtSweep = progress;
-      stalled.reset();
-    }
-    return stalled.read(now);
   }
 
   private void discardInput() {
@@ -289,18 +308,6 @@ abstract class Link extends ChannelInboundHandlerAdapter {
             });
   }
 
-  private void passOutputOn() {
-    ByteBuf buffer = output;
-    output = null;
-    quiet.reset();
-    if (!hasUnsentOutput()) {
-      stalled.reset();
-    }
-    if (buffer != null) {
-      context.write(buffer, context.voidPromise());
-    }
-  }
-
   private void step() {
     try {
       if (state == State.OPEN) {
@@ -322,6 +329,12 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   @Override
   public final void handlerAdded(ChannelHandlerContext context) {
     this.context = context;
+    // Codecs, such as TLS, come before the link, and must be in the pipeline before it is.
+    boolean bare = context.pipeline().first() == this;
+    output = new SocketWriter(context, loop.buffers(), bare);
+    if (bare) {
+      channel().config().setRecvByteBufAllocator(loop.buffers().receiver());
+    }
     channel().config().setOption(ChannelOption.ALLOW_HALF_CLOSURE, true);
     channel().config().setWriteBufferWaterMark(WATER_MARK);
   }
@@ -337,8 +350,12 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     ByteBuf bytes = (ByteBuf) message;
     quiet.reset();
     if (state == State.OPEN) {
-      onInput(bytes);
-      step();
+      try {
+        onInput(bytes);
+        step();
+      } finally {
+        afterInput();
+      }
     } else {
       bytes.release();
     }
@@ -350,7 +367,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   @Override
   public final void channelWritabilityChanged(ChannelHandlerContext context) {
     if (channel().isWritable()) {
-      stalled.reset();
+      output.noteProgress();
       signal(); // Not a direct call: this event comes from inside a flush.
     }
   }

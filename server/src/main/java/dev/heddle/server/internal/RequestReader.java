@@ -46,6 +46,20 @@ final class RequestReader {
                 link.channel().alloc(), input.discardSomeReadBytes(), bytes);
   }
 
+  /** Copies the input that is left, if it is in the loop's buffer. */
+  void keepInput() {
+    ByteBuf shared = input;
+    if (shared != null && link.loop.buffers().isShared(shared)) {
+      input = link.channel().alloc().ioBuffer(shared.readableBytes()).writeBytes(shared);
+      shared.release();
+    }
+  }
+
+  /** Whether input is waiting that the decoder has not seen. */
+  boolean hasBacklog() {
+    return input != null && !starved;
+  }
+
   /** Returns the next request's head, or null if more input is needed. */
   @Nullable RequestHead readHead() throws Refusal {
     ByteBuf bytes = input;

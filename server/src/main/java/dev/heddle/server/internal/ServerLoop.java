@@ -24,7 +24,8 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private final LoopThread thread;
   private final LinkSet links;
   private final SpareArrays spareArrays = new SpareArrays();
-  private final ArrayDeque<Link> unflushed = new ArrayDeque<>();
+  private final LoopBuffers buffers = new LoopBuffers();
+  private final ArrayDeque<Link> toVisit = new ArrayDeque<>();
   private final AtomicLong requests = new AtomicLong();
   private volatile boolean turnWanted;
   private @Nullable Future<?> turnTimer;
@@ -59,6 +60,7 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     if (started != null) {
       Uninterruptibly.run(started::join);
     }
+    buffers.release();
   }
 
   Loop tasks() {
@@ -67,6 +69,10 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
 
   LinkSet links() {
     return links;
+  }
+
+  LoopBuffers buffers() {
+    return buffers;
   }
 
   SpareArrays spareArrays() {
@@ -78,8 +84,8 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     group.report(logging);
   }
 
-  void flushAfterTurn(Link link) {
-    unflushed.add(link);
+  void visitAfterTurn(Link link) {
+    toVisit.add(link);
   }
 
   void countRequest() {
@@ -127,8 +133,8 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
         tasks.turn();
       }
     }
-    for (Link link; (link = unflushed.poll()) != null; ) {
-      link.flush();
+    for (Link link; (link = toVisit.poll()) != null; ) {
+      link.afterTurn();
     }
   }
 
