@@ -94,6 +94,7 @@
                   <workingDirectory>${project.build.directory}</workingDirectory>
                   <classpathScope>test</classpathScope>
                   <arguments>
+                    <argument>-Xmx512m</argument>
                     <argument>-classpath</argument>
                     <classpath/>
                     <argument>com.code_intelligence.jazzer.Jazzer</argument>

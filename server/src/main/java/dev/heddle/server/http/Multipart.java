@@ -84,7 +84,12 @@ public final class Multipart {
 
   private HttpHeaders readHeaders() throws IOException {
     HttpHeaders headers = new DefaultHttpHeaders();
-    for (String line = readLine(); !line.isEmpty(); line = readLine()) {
+    // A part without content may omit its blank line: that line break is then the delimiter's.
+    while (!atDelimiter()) {
+      String line = readLine();
+      if (line.isEmpty()) {
+        break;
+      }
       int colon = line.indexOf(':');
       if (colon < 0 || !HeaderSyntax.isToken(line.substring(0, colon))) {
         throw malformed("a part has an invalid header");
@@ -119,14 +124,22 @@ public final class Multipart {
       return contentEnd - position;
     }
     require(delimiter.length);
-    int length = delimiter.length;
     int at = position;
-    while (at + length <= limit
-        && !(buffer[at] == '\r' && Arrays.equals(buffer, at, at + length, delimiter, 0, length))) {
+    while (at + delimiter.length <= limit && !isDelimiter(at)) {
       at++;
     }
     contentEnd = at;
     return at - position;
+  }
+
+  private boolean atDelimiter() throws IOException {
+    require(delimiter.length);
+    return isDelimiter(position);
+  }
+
+  private boolean isDelimiter(int at) {
+    return buffer[at] == '\r'
+        && Arrays.equals(buffer, at, at + delimiter.length, delimiter, 0, delimiter.length);
   }
 
   private void require(int count) throws IOException {

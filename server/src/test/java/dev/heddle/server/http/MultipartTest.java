@@ -61,6 +61,14 @@ class MultipartTest {
   }
 
   @Test
+  void emptyPartNeedsNoBlankLineAndNamesMayBeAnyText() throws Exception {
+    String part = "--b 1\r\nContent-Disposition: form-data; name=\"%s\"\r\n\r\n";
+    Parameters form = body(part.formatted("上一") + part.formatted("b") + "\r\n--b 1--").form();
+    assertThat(form.names()).containsExactly("上一", "b");
+    assertThat(form.get("上一") + form.get("b")).isEmpty();
+  }
+
+  @Test
   void uploadCutAnywhereIs400() {
     for (int length = 0; length < UPLOAD.length(); length++) {
       Body cut = body(UPLOAD.substring(0, length));
