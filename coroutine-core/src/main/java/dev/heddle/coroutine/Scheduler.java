@@ -6,6 +6,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 
 /**
  * Runs tasks on one or more loops. A task that is spawned here is cancelled only by {@link
@@ -25,6 +26,19 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
   static Optional<Scheduler> current() {
     return Optional.ofNullable(Loop.current()).map(Loop::group);
   }
+
+  /**
+   * Returns a new executor that runs each submission as a task. Its waits, such as {@code
+   * Future.get}, park a calling task, and throw {@link CancelledException} if that is cancelled,
+   * leaving the submission alone. {@code cancel(true)} and {@code shutdownNow} both cancel and
+   * interrupt. Shutting it down leaves the scheduler and its other tasks running.
+   */
+  default ExecutorService asExecutorService() {
+    return asExecutorService(TaskOptions.defaults());
+  }
+
+  /** Like {@link #asExecutorService()}, with these options for every task. */
+  ExecutorService asExecutorService(TaskOptions options);
 
   /** Returns the number of loops. */
   int loopCount();

@@ -1,6 +1,8 @@
 package dev.heddle.coroutine.internal;
 
 import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.ChannelClosedException;
+import dev.heddle.coroutine.ChannelFailedException;
 import dev.heddle.coroutine.DeadlineException;
 import dev.heddle.coroutine.StackBudgetException;
 import dev.heddle.coroutine.Task;
@@ -24,16 +26,24 @@ final class EarlyClasses {
             BareCoroutine.class,
             CancelScope.class,
             CancelledException.class,
+            ChannelClosedException.class,
+            ChannelCore.Signal.class,
+            ChannelCore.class,
+            ChannelFailedException.class,
             CompletableFuture.class,
+            CountCore.class,
             Crew.Outcome.class,
             DeadlineException.class,
             Failures.class,
-            GroupRun.class,
             GroupRun.Child.class,
+            GroupRun.class,
+            LockCore.class,
             LockSupport.class,
             LoopJob.class,
+            PermitCore.class,
             PlainThread.class,
             Seat.class,
+            SelectCore.class,
             StackBudgetException.class,
             StackRequest.Claim.class,
             StackTask.class,
@@ -41,9 +51,10 @@ final class EarlyClasses {
             Strand.Move.class,
             Task.State.class,
             TaskOptions.class,
+            TickerCore.class,
             VirtualTask.class,
-            WaitQueue.class,
             WaitQueue.Entry.class,
+            WaitQueue.class,
             WaitReason.class,
             Waiter.class,
             Waits.class);

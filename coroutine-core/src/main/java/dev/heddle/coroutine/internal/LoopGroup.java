@@ -18,6 +18,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -169,6 +170,11 @@ public final class LoopGroup implements Scheduler {
       @Nullable CancelScope parent,
       @Nullable TaskEndListener onEnd) {
     return spawner.spawn(options, place, body, parent, onEnd);
+  }
+
+  @Override
+  public ExecutorService asExecutorService(TaskOptions options) {
+    return new TaskExecutor(this, options);
   }
 
   public static Callable<@Nullable Void> callable(Action<?> action) {

@@ -93,10 +93,21 @@ final class WaitQueue {
     return null;
   }
 
-  /** Decides every wait, and appends those it won to a chain for {@link #unpark}. */
-  @Nullable Entry decideAll(@Nullable Entry decided) {
+  /** Like {@link #decideFirst}, and leaves the item in the entry before its waiter can look. */
+  @Nullable Entry handToFirst(Object item) {
+    for (Entry entry = first; entry != null; entry = first) {
+      entry.item = item;
+      if (decide(entry)) {
+        return entry;
+      }
+    }
+    return null;
+  }
+
+  /** Hands the item to every waiter, and appends them to a chain for {@link #unpark}. */
+  @Nullable Entry handToAll(Object item, @Nullable Entry decided) {
     Entry chain = decided;
-    for (Entry entry = decideFirst(); entry != null; entry = decideFirst()) {
+    for (Entry entry = handToFirst(item); entry != null; entry = handToFirst(item)) {
       chain = append(chain, entry);
     }
     return chain;
