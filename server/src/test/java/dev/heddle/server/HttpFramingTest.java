@@ -1,10 +1,12 @@
 package dev.heddle.server;
 
+import static dev.heddle.server.testing.Eventually.eventually;
 import static dev.heddle.server.testing.RawClient.head;
 import static dev.heddle.server.testing.SampleRoutes.HELLO;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.heddle.server.testing.LogCapture;
 import dev.heddle.server.testing.RawClient;
 import dev.heddle.server.testing.Reply;
 import dev.heddle.server.testing.SampleRoutes;
@@ -252,6 +254,37 @@ class HttpFramingTest {
     assertThat(date).matches("\\w{3}, \\d\\d \\w{3} \\d{4} \\d\\d:\\d\\d:\\d\\d GMT");
     assertThat(ZonedDateTime.parse(date, DateTimeFormatter.RFC_1123_DATE_TIME))
         .isBetween(before, ZonedDateTime.now());
+  }
+
+  /** The server's own close, after all tests, then finds whatever these clients made it leak. */
+  @ParameterizedTest(name = "seed {0}")
+  @ValueSource(longs = {5, 6})
+  void brokenClientsGetAnEndingAndLeaveNothingBehind(long seed) throws Exception {
+    Random random = new Random(seed);
+    List<Arguments> forms = tolerated();
+    try (LogCapture log = new LogCapture()) {
+      for (int round = 0; round < 400; round++) {
+        StringBuilder stream = new StringBuilder();
+        for (int i = 0; i < 3; i++) {
+          stream.append(forms.get(random.nextInt(forms.size())).get()[1]);
+        }
+        stream.append(head("GET", random.nextBoolean() ? "/bytes/300000" : "/sleep/1"));
+        for (int i = random.nextInt(3); i > 0; i--) {
+          stream.setCharAt(random.nextInt(stream.length()), (char) random.nextInt(256));
+        }
+        int end = Math.min(stream.length(), random.nextInt(2 * stream.length()));
+        try (RawClient client = new RawClient(server.port())) {
+          client.send(stream.substring(0, end));
+          if (random.nextBoolean()) {
+            client.reset();
+          } else {
+            assertThat(client.shutdownOutput().readToEnd()).doesNotContain("HTTP/1.1 500");
+          }
+        }
+      }
+      eventually().until(() -> server.stacksInUse() == 0);
+      assertThat(log.errors()).isEmpty();
+    }
   }
 
   @ParameterizedTest(name = "seed {0}")

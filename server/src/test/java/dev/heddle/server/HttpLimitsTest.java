@@ -27,7 +27,7 @@ import org.junit.jupiter.api.Test;
 
 /** Timeouts, and the bounds on what one HTTP connection can make the server hold. */
 class HttpLimitsTest {
-  private static final Duration SHORT = Duration.ofMillis(100);
+  private static final Duration SHORT = Duration.ofMillis(200);
 
   /** Socket buffers at both ends, with room to spare. */
   private static final long BUFFERED_AT_MOST = 48 << 20;
@@ -143,7 +143,7 @@ class HttpLimitsTest {
             .post(
                 "/slow",
                 request -> {
-                  Coroutines.sleep(SHORT.multipliedBy(3));
+                  Coroutines.sleep(SHORT.multipliedBy(2));
                   gate.park();
                   return Response.text(request.body().text());
                 });

@@ -260,6 +260,14 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   }
 
   final void sweep(long now) {
+    try {
+      enforceTimeouts(now);
+    } catch (RuntimeException | Error e) {
+      exceptionCaught(context, e);
+    }
+  }
+
+  private void enforceTimeouts(long now) {
     if (state == State.CLOSED) {
       return;
     }

@@ -49,6 +49,7 @@ final class LoopBuffers {
   }
 
   /** Whether the loop wants this buffer back before it turns to another socket. */
+  @SuppressWarnings("ReferenceEquality") // Equal buffers merely hold equal bytes.
   boolean isShared(ByteBuf buffer) {
     return buffer == receiving || buffer == sending;
   }
