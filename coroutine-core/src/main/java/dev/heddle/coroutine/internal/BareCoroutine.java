@@ -71,6 +71,12 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
     return own != null && Thread.currentThread().equals(own.thread()) && own.occupant == this;
   }
 
+  /** The thread that has its frames, while it has a stack. */
+  @Nullable Thread thread() {
+    Worker own = worker;
+    return own == null ? null : own.thread();
+  }
+
   @Override
   public State state() {
     return Objects.requireNonNull(state.get());

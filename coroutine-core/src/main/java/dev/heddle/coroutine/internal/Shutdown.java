@@ -52,7 +52,8 @@ final class Shutdown {
   }
 
   private static boolean isExiting(TaskRun<?> task) {
-    Thread thread = task.thread();
+    BareCoroutine innermost = task.innermost;
+    Thread thread = innermost != null ? innermost.thread() : task.thread();
     return thread != null
         && Arrays.stream(thread.getStackTrace())
             .anyMatch(frame -> frame.getClassName().equals("java.lang.Shutdown"));
