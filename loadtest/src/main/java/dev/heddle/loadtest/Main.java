@@ -12,6 +12,8 @@ import dev.heddle.loadtest.benchmark.PlaintextBenchmark;
 import dev.heddle.loadtest.benchmark.StallsBenchmark;
 import dev.heddle.loadtest.benchmark.StreamingBenchmark;
 import dev.heddle.loadtest.benchmark.TrickleBenchmark;
+import dev.heddle.loadtest.torture.SoakCommand;
+import dev.heddle.loadtest.torture.TortureCommand;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Locale;
@@ -45,6 +47,8 @@ import picocli.CommandLine.TypeConversionException;
       StreamingBenchmark.class,
       TrickleBenchmark.class,
       HostileBenchmark.class,
+      TortureCommand.class,
+      SoakCommand.class,
       JmhBenchmark.class
     })
 public final class Main {

@@ -10,16 +10,20 @@ import java.util.stream.IntStream;
 /** One core for the server, and another for the load. */
 public record Cores(int server, int client) {
 
+  /** The cores that this process may run on. */
+  public static int[] allowed() throws IOException {
+    return Arrays.stream(ProcFile.read("self/status").text("Cpus_allowed_list").split(",", -1))
+        .map(range -> range.split("-", -1))
+        .flatMapToInt(
+            ends ->
+                IntStream.rangeClosed(
+                    Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1])))
+        .toArray();
+  }
+
   /** Picks the first and last of the allowed cores, and moves this process to the client's. */
   public static Cores split() throws IOException, InterruptedException {
-    int[] allowed =
-        Arrays.stream(ProcFile.read("self/status").text("Cpus_allowed_list").split(",", -1))
-            .map(range -> range.split("-", -1))
-            .flatMapToInt(
-                ends ->
-                    IntStream.rangeClosed(
-                        Integer.parseInt(ends[0]), Integer.parseInt(ends[ends.length - 1])))
-            .toArray();
+    int[] allowed = allowed();
     if (allowed.length < 2) {
       throw new IllegalStateException(
           "this benchmark needs two cores, one for the server and one for the load");

@@ -1,0 +1,214 @@
+package dev.heddle.loadtest.torture;
+
+import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.Scheduler;
+import dev.heddle.coroutine.SchedulerStats;
+import dev.heddle.coroutine.StackAllocation;
+import dev.heddle.coroutine.StackBudgetException;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.StackPool;
+import dev.heddle.coroutine.StackPoolStats;
+import dev.heddle.coroutine.Task;
+import dev.heddle.coroutine.TaskOptions;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The life of one pool and its schedulers, with random settings, under a crowd of victims. */
+final class Round {
+  private static final String TASK_NAME = "heddle-victim";
+  private static final List<StackClass> CLASSES =
+      List.of(StackClass.IO, StackClass.STANDARD, StackClass.COMPUTE);
+  private static final int SITES = 16;
+
+  final Ledger ledger;
+  final StackPool pool;
+  final Duration slice;
+  private final SplittableRandom random;
+  private final List<Scheduler> schedulers = new ArrayList<>();
+  private final List<Vault> vaults = new ArrayList<>();
+  private final List<Task<Long>> crowd = new ArrayList<>();
+  private final AtomicInteger bodiesRunning = new AtomicInteger();
+  private final boolean manySites;
+  private volatile boolean closing;
+  private int lastLive;
+
+  Round(Ledger ledger, SplittableRandom random) {
+    this.ledger = ledger;
+    this.random = random;
+    StackPool.Builder settings =
+        StackPool.builder()
+            .budget(random.nextBoolean() ? (2L + random.nextInt(6)) << 20 : 64 << 20)
+            .allocation(
+                random.nextInt(4) == 0 ? StackAllocation.committed() : StackAllocation.lazy())
+            .maxWait(Duration.ofMillis(random.nextInt(20)))
+            .idleTimeout(Duration.ofMillis(10 + random.nextInt(30)));
+    if (random.nextInt(4) == 0) {
+      settings.memoryLimit(32 << 20); // always exceeded, so busy stacks are trimmed too
+    }
+    pool = settings.build();
+    manySites = random.nextBoolean();
+    slice = Duration.ofNanos(200_000 + random.nextInt(800_000));
+    for (int i = random.nextInt(2); i >= 0; i--) {
+      schedulers.add(
+          Scheduler.builder()
+              .stackPool(pool)
+              .loops(1 + random.nextInt(3))
+              .handOffAfter(slice)
+              .maxCarriers(1 + random.nextInt(16))
+              .closeTimeout(Duration.ofDays(1)) // a hang is for the torture to report
+              .start());
+    }
+    for (int i = 0; i < 3; i++) {
+      vaults.add(new Vault(ledger));
+    }
+  }
+
+  static StackClass stackClass(SplittableRandom random) {
+    return CLASSES.get(random.nextInt(CLASSES.size()));
+  }
+
+  /**
+   * A spawn site that stalls is soon sent home, which would leave the carriers untested. Each stack
+   * class makes a site of its own, so half of the rounds use many.
+   */
+  private StackClass taskClass(SplittableRandom own) {
+    StackClass size = stackClass(own);
+    return manySites ? StackClass.of("site" + own.nextInt(SITES), size.bytes()) : size;
+  }
+
+  Vault vault(SplittableRandom own) {
+    return vaults.get(own.nextInt(vaults.size()));
+  }
+
+  Scheduler scheduler(SplittableRandom own) {
+    return schedulers.get(own.nextInt(schedulers.size()));
+  }
+
+  boolean isClosing() {
+    return closing;
+  }
+
+  void run() throws Exception {
+    int size = 4 + random.nextInt(40);
+    long end = System.nanoTime() + (50 + random.nextInt(300)) * 1_000_000L;
+    while (System.nanoTime() - end < 0 && ledger.fault() == null) {
+      crowd.removeIf(task -> task.state().isDone());
+      while (crowd.size() < size) {
+        crowd.add(spawn(random, 0, 0));
+      }
+      meddle();
+      watchPool();
+    }
+    if (random.nextBoolean()) {
+      drain();
+    }
+    close();
+  }
+
+  Task<Long> spawn(SplittableRandom own, int nesting, long result) {
+    Scheduler scheduler = scheduler(own);
+    TaskOptions options =
+        TaskOptions.defaults()
+            .withName(TASK_NAME)
+            .withStackClass(taskClass(own))
+            .withPinned(own.nextInt(8) == 0)
+            .withBlocking(own.nextInt(16) == 0);
+    int ordeals = nesting == 0 ? 1 + own.nextInt(8) : 1;
+    Victim victim = new Victim(this, own.split());
+    return scheduler.spawn(options, () -> torment(victim, nesting, ordeals, result));
+  }
+
+  private long torment(Victim victim, int nesting, int ordeals, long result) throws Exception {
+    bodiesRunning.incrementAndGet();
+    try {
+      Thread thread = Thread.currentThread();
+      ledger.check(thread.getName().equals(TASK_NAME), "a task began under another name");
+      ledger.check(!thread.isInterrupted(), "a task began with its predecessor's interrupt");
+      int loop = Task.current().orElseThrow().loopIndex();
+      for (int i = 0; i < ordeals; i++) {
+        victim.suffer(nesting);
+      }
+      ledger.count("steals", Task.current().orElseThrow().loopIndex() == loop ? 0 : 1);
+      thread.interrupt();
+      return result;
+    } catch (CancelledException e) {
+      ledger.count("cancellations");
+      throw e;
+    } catch (Throwable e) {
+      if (closing && e instanceof RejectedExecutionException) {
+        return result;
+      }
+      ledger.fail(e);
+      throw e;
+    } finally {
+      bodiesRunning.decrementAndGet();
+    }
+  }
+
+  private void meddle() throws Exception {
+    int choice = random.nextInt(100);
+    if (choice < 1) {
+      System.gc();
+      ledger.count("collections");
+    } else if (choice < 3) {
+      ManagementFactory.getThreadMXBean().dumpAllThreads(true, false, 64);
+      ledger.count("thread dumps");
+    } else if (choice < 5) {
+      pool.close();
+    } else if (choice < 25) {
+      crowd.get(random.nextInt(crowd.size())).cancel();
+    } else if (choice < 40) {
+      new Victim(this, random.split()).suffer(2);
+    } else {
+      Thread.sleep(1);
+    }
+  }
+
+  private void watchPool() {
+    StackPoolStats stats = pool.stats();
+    ledger.check(stats.chargedBytes() <= stats.budgetBytes(), "the pool passed its budget");
+    ledger.check(stats.inUse() >= 0 && stats.inUse() <= stats.live(), "the pool miscounted");
+    ledger.count(
+        stats.live() > lastLive ? "stacks made" : "stacks freed",
+        Math.abs(stats.live() - lastLive));
+    lastLive = stats.live();
+  }
+
+  /** With no cancellation to wake it, a task that has lost a wake-up hangs the round. */
+  private void drain() throws Exception {
+    for (Task<Long> task : crowd) {
+      try {
+        task.join();
+      } catch (CancelledException | StackBudgetException expected) {
+        // meddle() cancels tasks, and the budget is small.
+      }
+    }
+    while (pool.stats().live() > 0) {
+      Thread.sleep(1);
+    }
+    ledger.count("pools retired");
+  }
+
+  private void close() {
+    closing = true;
+    for (Scheduler scheduler : schedulers) {
+      scheduler.close();
+      SchedulerStats stats = scheduler.stats();
+      ledger.check(stats.tasks() == 0, "a closed scheduler has tasks");
+      ledger.count("hand-offs", stats.handOffs());
+      ledger.count("runs at home", stats.runsAtHome());
+      ledger.count("schedulers");
+    }
+    ledger.check(bodiesRunning.get() == 0, "a task's finally block did not run");
+    ledger.check(crowd.stream().allMatch(task -> task.state().isDone()), "a task never ended");
+    StackPoolStats left = pool.stats();
+    ledger.check(
+        left.live() == 0 && left.inUse() == 0 && left.waiting() == 0 && left.chargedBytes() == 0,
+        "a pool without users still has " + left);
+  }
+}

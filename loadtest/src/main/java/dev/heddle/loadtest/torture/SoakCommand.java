@@ -1,0 +1,168 @@
+package dev.heddle.loadtest.torture;
+
+import dev.heddle.loadtest.process.Cores;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "soak",
+    description =
+        "Torture the native engine on each JDK under G1, Parallel and ZGC, and with JFR on while"
+            + " starved of CPU.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+public final class SoakCommand implements Callable<Integer> {
+  /** Longer than a torture's own patience, so this catches only a JVM that is frozen as a whole. */
+  private static final Duration GRACE = Duration.ofMinutes(3);
+
+  private enum Condition {
+    G1("-XX:+UseG1GC"),
+    PARALLEL("-XX:+UseParallelGC"),
+    ZGC("-XX:+UseZGC"),
+    STARVED_JFR("-XX:+UseG1GC");
+
+    final String collector;
+
+    Condition(String collector) {
+      this.collector = collector;
+    }
+  }
+
+  private record Trial(int number, Path jdk, Condition condition) {}
+
+  @Spec CommandSpec command;
+
+  @Option(
+      names = "--jdk",
+      paramLabel = "HOME",
+      description = "A JDK to cover; repeat it for several.")
+  List<Path> jdks = List.of(Path.of(System.getProperty("java.home")));
+
+  @Option(
+      names = "--duration",
+      defaultValue = "10m",
+      description = "The time of the whole soak, which its JVMs share.")
+  Duration duration;
+
+  @Option(names = "--children", description = "How many JVMs run at a time.")
+  int children = 1;
+
+  @Option(names = "--seed", description = "The first JVM's seed; the others count up from it.")
+  long seed = System.currentTimeMillis();
+
+  @Option(names = "--out", description = "The folder for logs, recordings and crash reports.")
+  Path folder = Path.of("results", "soak");
+
+  @Override
+  public Integer call() throws IOException, InterruptedException, ExecutionException {
+    List<Trial> trials = plan();
+    Duration each = duration.dividedBy((trials.size() + children - 1) / children);
+    Files.createDirectories(folder);
+    PrintWriter out = command.commandLine().getOut();
+    out.printf("%d JVMs, %d at a time, %d s each%n", trials.size(), children, each.toSeconds());
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread(
+                () -> ProcessHandle.current().children().forEach(ProcessHandle::destroyForcibly)));
+    ExecutorService lanes = Executors.newFixedThreadPool(children);
+    try {
+      List<Future<Boolean>> verdicts =
+          trials.stream().map(trial -> lanes.submit(() -> run(trial, each, out))).toList();
+      int passed = 0;
+      for (Future<Boolean> verdict : verdicts) {
+        passed += verdict.get() ? 1 : 0;
+      }
+      out.printf("%d of %d passed%n", passed, trials.size());
+      return passed == trials.size() ? 0 : 1;
+    } finally {
+      lanes.shutdownNow();
+    }
+  }
+
+  private List<Trial> plan() {
+    if (children < 1) {
+      throw new ParameterException(command.commandLine(), "--children must be at least 1");
+    }
+    List<Trial> trials = new ArrayList<>();
+    for (Path jdk : jdks) {
+      if (!Files.isExecutable(jdk.resolve("bin/java"))) {
+        throw new ParameterException(command.commandLine(), "--jdk " + jdk + " has no bin/java");
+      }
+      for (Condition condition : Condition.values()) {
+        trials.add(new Trial(trials.size(), jdk, condition));
+      }
+    }
+    return trials;
+  }
+
+  private boolean run(Trial trial, Duration time, PrintWriter out)
+      throws IOException, InterruptedException {
+    Path log = file(trial, ".log");
+    List<Process> started = new ArrayList<>();
+    try {
+      List<String> words = new ArrayList<>();
+      if (trial.condition == Condition.STARVED_JFR) {
+        String core = Integer.toString(Cores.allowed()[0]);
+        words.addAll(List.of("taskset", "-c", core));
+        // The competitor spins for no longer than this process lives.
+        started.add(
+            new ProcessBuilder("taskset", "-c", core, "sh", "-c", "while kill -0 $PPID; do :; done")
+                .start());
+      }
+      words.addAll(javaCommand(trial, time));
+      Process jvm =
+          new ProcessBuilder(words).redirectErrorStream(true).redirectOutput(log.toFile()).start();
+      started.add(jvm);
+      boolean ended = jvm.waitFor(time.plus(GRACE).toMillis(), TimeUnit.MILLISECONDS);
+      boolean passed = ended && jvm.exitValue() == 0;
+      String verdict = passed ? "passed" : ended ? "FAILED, status " + jvm.exitValue() : "FROZE";
+      out.printf("%s, %s: %s (%s)%n", trial.jdk, trial.condition, verdict, log);
+      return passed;
+    } finally {
+      started.forEach(Process::destroyForcibly);
+    }
+  }
+
+  private List<String> javaCommand(Trial trial, Duration time) {
+    List<String> words = new ArrayList<>();
+    words.add(trial.jdk.resolve("bin/java").toString());
+    words.add(trial.condition.collector);
+    if (trial.condition == Condition.STARVED_JFR) {
+      words.add(
+          "-XX:StartFlightRecording=settings=profile,maxsize=32m,filename=" + file(trial, ".jfr"));
+    }
+    words.addAll(
+        List.of(
+            "-Xmx256m", // small, so that a leak on the heap shows
+            "-XX:+ExitOnOutOfMemoryError",
+            "-XX:ErrorFile=" + file(trial, "-crash.log"),
+            "--enable-native-access=ALL-UNNAMED",
+            "-Dheddle.engine=native",
+            "-cp",
+            System.getProperty("java.class.path"),
+            command.root().userObject().getClass().getName(),
+            "torture",
+            "--duration=" + time.toMillis() / 1000.0,
+            "--seed=" + (seed + trial.number)));
+    return words;
+  }
+
+  private Path file(Trial trial, String ending) {
+    return folder.resolve(trial.number + "-" + trial.condition + ending);
+  }
+}
