@@ -55,7 +55,7 @@ public final class HostileBenchmark extends Benchmark {
   void measure(Report report) throws IOException, InterruptedException {
     Section holdings = report.section("What the server holds");
     holdings.note(
-        "Its timeouts are cut to 2 s, and its buffers are unpooled so that each one counts. The"
+        "Its timeouts are cut to 2 s, and its I/O buffers are unpooled so that each one counts. The"
             + " clients that stall are still connected at the end: the server must drop them.");
     try (ChildServer server =
             start(instrumented(HEDDLE, ServerStats.COUNT_BUFFERS).with("--patience-seconds=2"));

@@ -92,9 +92,9 @@ public final class Lesson extends Benchmark {
   void measure(Report report) throws IOException, InterruptedException {
     chooseScale();
     Descriptors.require(connections);
+    explain(report.section("The arithmetic for committed stacks"));
     Section section =
         report.section("%,d echo connections under %s".formatted(connections, mib(cap)));
-    explain(report.section("The arithmetic for committed stacks"));
     describe(section);
     List<Outcome> outcomes = new ArrayList<>();
     for (Scenario scenario : scenarios()) {
@@ -201,10 +201,10 @@ public final class Lesson extends Benchmark {
   }
 
   private Ramp run(Scenario scenario) throws IOException, InterruptedException {
-    // With this flag the JVM sizes its heap as it would in a container of that size.
+    // A small heap that barely grows, so that what grows is the stacks.
     try (ChildServer server =
         start(
-            instrumented(scenario.name(), "-XX:MaxRAM=" + cap)
+            instrumented(scenario.name(), "-Xms64m", "-Xmx128m", "-Xmn16m")
                 .with("--echo-stack=" + scenario.stackKib() * 1024)
                 .with(scenario.arguments()))) {
       if (kernelEnforces) {
@@ -270,9 +270,9 @@ public final class Lesson extends Benchmark {
     if (ramp.fate() != Fate.LIVED) {
       return "%s at %,d connections".formatted(ramp.fate().description, ramp.mostConnections());
     }
-    return "lived at %s, serving %,d connections and refusing %,d"
+    return "lived at %s, serving %,d connections; %s"
         .formatted(
-            mib(ramp.peak().memory().total()), ramp.last().connections(), ramp.load().errorCount());
+            mib(ramp.peak().memory().total()), ramp.last().connections(), ramp.load().summary());
   }
 
   private void judge(Report report, Outcome outcome) {
@@ -292,7 +292,7 @@ public final class Lesson extends Benchmark {
       report.check(
           scenario.name() + " lives",
           ramp.fate() == Fate.LIVED && ramp.last().connections() > 0 && onlyRefusals,
-          ending(ramp) + (onlyRefusals ? "" : "; " + ramp.load().summary()));
+          ending(ramp));
     } else if (room < connections * (1 - MARGIN)) {
       report.check(scenario.name() + " dies", died, ending(ramp));
     } else if (room > connections * (1 + MARGIN)) {
@@ -315,6 +315,13 @@ public final class Lesson extends Benchmark {
             .formatted(Measurement.format(costs.get(0)), Measurement.format(costs.get(1))));
   }
 
+  /** A sudden jump can carry the last sample far past the cap, which would squash the chart. */
+  private static List<Chart.Point> cutAt(double top, List<Chart.Point> curve) {
+    return curve.stream()
+        .map(point -> new Chart.Point(point.x(), Math.min(point.y(), top)))
+        .toList();
+  }
+
   private void draw(Section section, List<Outcome> outcomes) {
     Chart.Limit limit = new Chart.Limit("cap: " + mib(cap), cap / MIB);
     Chart total = section.add(Chart.of("Resident and kernel memory", "connections", "MiB", limit));
@@ -329,6 +336,7 @@ public final class Lesson extends Benchmark {
       if (ramp.fate() != Fate.LIVED) {
         // Samples of a dying process show its connections going.
         curve = curve.subList(0, ramp.samples().indexOf(ramp.peak()) + 1);
+        curve = cutAt(limit.y(), curve);
         ending = "dies at %,d".formatted(reached);
       } else if (ramp.load().errorCount() > 0) {
         ending = "sheds past %,d".formatted(reached);

@@ -343,7 +343,11 @@ public final class MemoryBenchmark extends Benchmark {
   }
 
   private static Load oneRequestEach(Load.Builder load, Duration ramp) {
-    return load.ramp(ramp).pause(NEVER).withoutReconnecting().lasting(NEVER.dividedBy(2));
+    return load.ramp(ramp)
+        .timeout(Duration.ofMinutes(2))
+        .pause(NEVER)
+        .withoutReconnecting()
+        .lasting(NEVER.dividedBy(2));
   }
 
   /** Ends, because a client that is not served times out. */

@@ -19,7 +19,7 @@ final class Supervisor {
   static final long NO_CAP = Long.MAX_VALUE;
 
   private static final int CONNECTIONS_PER_SECOND = 1250;
-  private static final Duration PATIENCE = Duration.ofSeconds(60);
+  private static final Duration PATIENCE = Duration.ofSeconds(120);
   private static final int SAMPLE_MILLIS = 50;
   private static final int KILLED_BY_SIGKILL = 128 + 9;
 
@@ -103,6 +103,7 @@ final class Supervisor {
         Load.on(new EchoTarget(server.address("echo"), 64), connections)
             .ramp(rampTime(connections))
             .pause(pause)
+            .timeout(PATIENCE)
             .withoutReconnecting()
             .lasting(longest);
     List<Sample> samples = new ArrayList<>(List.of(new Sample(0, server.footprint())));
@@ -120,6 +121,7 @@ final class Supervisor {
           kernelGrowth = Math.max(kernelGrowth, Footprint.machineKernel() - kernelBefore);
           if (sample.memory().total() > cap) {
             fate = Fate.PASSED_CAP;
+            server.kill();
           } else {
             observer.sampled(sample);
           }
@@ -131,11 +133,7 @@ final class Supervisor {
           end = System.nanoTime() + hold.toNanos();
         }
       }
-      LoadResult result = run.stop();
-      if (fate == Fate.PASSED_CAP) {
-        server.kill();
-      }
-      return new Ramp(fate, samples, result, kernelGrowth);
+      return new Ramp(fate, samples, run.stop(), kernelGrowth);
     }
   }
 

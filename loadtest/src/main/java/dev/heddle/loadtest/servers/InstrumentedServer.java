@@ -16,7 +16,6 @@ import dev.heddle.server.Server;
 import dev.heddle.server.http.Request;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
-import io.netty.buffer.ByteBufAllocatorMetric;
 import io.netty.buffer.UnpooledByteBufAllocator;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
@@ -223,12 +222,12 @@ public final class InstrumentedServer {
 
   private ServerStats stats() {
     StackPoolStats stacks = pool.stats();
-    ByteBufAllocatorMetric buffers = UnpooledByteBufAllocator.DEFAULT.metric();
+
     return new ServerStats(
         stacks.live(),
         stacks.inUse(),
         stacks.refusals(),
-        buffers.usedDirectMemory() + buffers.usedHeapMemory(),
+        UnpooledByteBufAllocator.DEFAULT.metric().usedDirectMemory(),
         heapAfterLastCollection(),
         burstTasks);
   }

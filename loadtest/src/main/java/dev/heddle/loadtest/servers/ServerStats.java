@@ -7,7 +7,8 @@ import java.io.IOException;
 /**
  * What an {@link InstrumentedServer} answers to every command.
  *
- * @param bufferBytes in unreleased Netty buffers, if its JVM was given {@link #COUNT_BUFFERS}
+ * @param bufferBytes in Netty's unreleased direct buffers, which all I/O uses, if its JVM was given
+ *     {@link #COUNT_BUFFERS}
  * @param burstTasks the tasks of the last burst that returned the right value
  */
 public record ServerStats(
