@@ -149,19 +149,90 @@ class SchedulerTest {
   }
 
   @Test
-  void closeGivesUpOnATaskThatNeverReturnsAndFreesItsStackWhenItDoes() throws Exception {
+  void aTaskThatOutlastsCloseCanStillWaitAndEnd() throws Exception {
     StackPool pool = heddle.pool(settings -> settings);
     Scheduler scheduler =
         heddle.scheduler(settings -> settings.stackPool(pool).closeTimeout(Duration.ZERO));
     CountDownLatch release = new CountDownLatch(1);
     Task<?> stuck =
-        scheduler.spawn(TaskOptions.defaults().withName("stuck"), () -> release.await());
+        scheduler.spawn(
+            TaskOptions.defaults().withName("stuck"),
+            () -> {
+              release.await();
+              Coroutines.shielded(() -> Coroutines.sleep(Duration.ofMillis(1)));
+            });
     until(() -> stuck.state() == Task.State.RUNNING && scheduler.stats().handOffs() > 0);
     scheduler.close();
     assertThat(heddle.logged("still running")).singleElement().asString().contains("stuck");
     release.countDown();
     stuck.join();
     until(() -> pool.stats().inUse() == 0);
+  }
+
+  @Test
+  void closeReachesTheChildrenOfAPlainThreadsGroup() {
+    Scheduler scheduler = heddle.scheduler();
+    assertThatThrownBy(
+            () ->
+                TaskGroup.run(
+                    scheduler,
+                    group -> {
+                      Task<?> grandchild =
+                          group.spawn(() -> group.spawn(() -> Coroutines.sleep(LONG))).join();
+                      untilWaiting(grandchild);
+                      scheduler.close();
+                      grandchild.join();
+                    }))
+        .isInstanceOf(CancelledException.class);
+    assertThat(heddle.logged("still running")).isEmpty();
+  }
+
+  @Test
+  void aFuturesCallbackDoesNotHoldUpJoiners() throws Exception {
+    Scheduler scheduler = heddle.scheduler();
+    CompletableFuture<Integer> gate = new CompletableFuture<>();
+    CompletableFuture<Integer> joined = new CompletableFuture<>();
+    Task<Integer> task = scheduler.spawn(() -> Coroutines.await(gate));
+    CompletableFuture<Integer> callback =
+        task.toCompletableFuture().thenApply(value -> joined.join());
+    untilWaiting(scheduler.spawn(() -> joined.complete(task.join())));
+    gate.complete(5);
+    assertThat(callback.get()).isEqualTo(5);
+  }
+
+  @Test
+  void aTimeoutInAGeneratorTellsItsOwnDeadlineFromItsNextResumersCancellation() {
+    Coroutine coroutine =
+        Coroutine.create(
+            () ->
+                Coroutines.withTimeout(
+                    LONG,
+                    () -> {
+                      Coroutine.suspend();
+                      Coroutines.sleep(LONG);
+                    }));
+    coroutine.resume();
+    Task<?> resumer = heddle.scheduler().spawn(() -> coroutine.resume());
+    untilWaiting(resumer);
+    resumer.cancel();
+    assertThatThrownBy(resumer::join).isInstanceOf(CancelledException.class);
+  }
+
+  @Test
+  void tasksStillEndWhenTheExecutorOrThePolicyIsBroken() throws Exception {
+    Scheduler scheduler =
+        heddle.scheduler(
+            settings ->
+                settings
+                    .executor(
+                        turn -> {
+                          throw new IllegalStateException("broken");
+                        })
+                    .policy(
+                        (task, now) -> {
+                          throw new AssertionError("expected by the test");
+                        }));
+    assertThat(scheduler.spawn(() -> 1).join()).isEqualTo(1);
   }
 
   @Test

@@ -65,6 +65,10 @@ public final class CancelScope implements AutoCloseable {
     return cancelled;
   }
 
+  boolean isCancelledFromOutside() {
+    return outer != null && outer.cancelled;
+  }
+
   boolean isShielded() {
     return shielded;
   }

@@ -26,6 +26,7 @@ final class ExecutorDriver implements OwnDriver {
   @Override
   public void start(Loop driven) {
     loop = driven;
+    alarms.prestartCoreThread();
   }
 
   @Override
@@ -38,8 +39,8 @@ final class ExecutorDriver implements OwnDriver {
   private void submit() {
     try {
       executor.execute(this::turn);
-    } catch (RejectedExecutionException e) {
-      // The executor is full or shut down, but tasks must still be able to end.
+    } catch (RuntimeException | OutOfMemoryError e) {
+      // The executor is full, broken or shut down, but tasks must still be able to end.
       alarms.execute(this::turn);
     }
   }
@@ -49,11 +50,9 @@ final class ExecutorDriver implements OwnDriver {
     requests.set(1);
     try {
       // Neither a virtual thread nor a coroutine can move to a carrier: tasks then run at home.
-      if (VirtualTask.isVirtual(Thread.currentThread()) || Strand.current().stack != null) {
-        driven.turn();
-      } else {
-        driven.runAttached(driven::turn);
-      }
+      boolean movable =
+          !VirtualTask.isVirtual(Thread.currentThread()) && !(Seat.CURRENT.get() instanceof Worker);
+      driven.runUnlessStopped(driven::turn, movable);
     } finally {
       if (requests.decrementAndGet() > 0 && !alarms.isShutdown()) {
         submit();

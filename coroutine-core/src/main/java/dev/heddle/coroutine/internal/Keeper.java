@@ -20,6 +20,7 @@ final class Keeper {
   private static final long PAUSE_PER_REUSE = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(20);
   private static final int RETIREMENT_BATCH = 32;
+  private static final int POLLS_FOR_RETURNS = 500;
 
   private final Pool pool;
   private final Sweeper sweeper;
@@ -48,12 +49,20 @@ final class Keeper {
 
   /** Has the keeper look at the pool now, starting it if need be. */
   void rouse() {
-    synchronized (lifecycle) {
-      if (thread == null) {
-        start();
+    try {
+      synchronized (lifecycle) {
+        if (thread == null) {
+          start();
+        }
       }
+      wake();
+    } catch (OutOfMemoryError e) {
+      // With no keeper nobody would answer those who wait. The next request tries again.
+      synchronized (pool.lock) {
+        pool.budget.kernelRefused(String.valueOf(e.getMessage()), System.nanoTime());
+      }
+      refuseOverdue(System.nanoTime(), true);
     }
-    wake();
   }
 
   private void wake() {
@@ -62,23 +71,16 @@ final class Keeper {
   }
 
   private void start() {
-    Sideline ownLogging = null;
+    Sideline ownLogging = Sideline.forLogging();
+    Thread started = Threads.daemon("heddle-pool-keeper", () -> keep(ownLogging));
+    logging = ownLogging;
     try {
-      ownLogging = Sideline.forLogging();
-      Sideline toClose = ownLogging;
-      Thread started = Threads.daemon("heddle-pool-keeper", () -> keep(toClose));
-      logging = ownLogging;
       started.start();
-      thread = started;
     } catch (OutOfMemoryError e) {
-      if (ownLogging != null) {
-        ownLogging.close();
-      }
-      synchronized (pool.lock) {
-        pool.budget.kernelRefused(String.valueOf(e.getMessage()), System.nanoTime());
-      }
-      refuseOverdue(System.nanoTime() + maxWaitNanos);
+      ownLogging.close();
+      throw e;
     }
+    thread = started;
   }
 
   private void keep(Sideline ownLogging) {
@@ -87,7 +89,7 @@ final class Keeper {
       chores.lock();
       try {
         pause = step(System.nanoTime());
-      } catch (RuntimeException | OutOfMemoryError e) {
+      } catch (RuntimeException | Error e) {
         reportOnce(e);
         pause = LONGEST_PAUSE;
       } finally {
@@ -119,8 +121,9 @@ final class Keeper {
 
   /** Returns how long there is nothing to do. */
   private long step(long now) {
-    boolean worked = discardDamaged() | grow(now);
-    boolean anyWaiting = refuseOverdue(now);
+    discardDamaged();
+    boolean worked = grow(now);
+    boolean anyWaiting = refuseOverdue(now, false);
     worked |= retire(takeIdle(false));
     long untilSweep = sweeper.step(now);
     if (worked) {
@@ -185,7 +188,7 @@ final class Keeper {
       long size = shelf.stackClass.bytes();
       long committed = Math.max(0, Math.min(allocation.committedBytes(shelf.stackClass), size));
       pool.engine.newStack(size, committed, worker::main);
-    } catch (RuntimeException | OutOfMemoryError e) {
+    } catch (RuntimeException | Error e) {
       String cause = String.valueOf(e.getMessage());
       synchronized (pool.lock) {
         pool.budget.kernelRefused(cause, System.nanoTime());
@@ -203,14 +206,14 @@ final class Keeper {
   }
 
   /** Refuses those whom the budget has kept waiting too long. Returns whether any still wait. */
-  private boolean refuseOverdue(long now) {
+  private boolean refuseOverdue(long now, boolean everyone) {
     List<Runnable> answers = new ArrayList<>();
     boolean anyWaiting;
     synchronized (pool.lock) {
       for (Shelf shelf : pool.shelves) {
         for (Shelf.Line line : shelf.lines) {
           String reason = null;
-          while (isOverdue(shelf, line, now)) {
+          while (!line.requests.isEmpty() && (everyone || isOverdue(shelf, line, now))) {
             StackRequest request = line.first();
             String message = reason != null ? reason : pool.budget.whyRefused(shelf, line.claim);
             reason = message;
@@ -228,7 +231,7 @@ final class Keeper {
   }
 
   private boolean isOverdue(Shelf shelf, Shelf.Line line, long now) {
-    if (line.requests.isEmpty() || pool.budget.allows(shelf, line.claim)) {
+    if (pool.budget.allows(shelf, line.claim)) {
       return false;
     }
     boolean waitedLong = now - line.first().since >= maxWaitNanos;
@@ -237,7 +240,7 @@ final class Keeper {
         : waitedLong && now - line.lastServed >= maxWaitNanos;
   }
 
-  private boolean discardDamaged() {
+  private void discardDamaged() {
     List<Worker> damaged;
     synchronized (pool.lock) {
       damaged = List.copyOf(pool.damaged);
@@ -253,7 +256,7 @@ final class Keeper {
                   name,
                   worker.shelf.stackClass));
     }
-    return retire(damaged);
+    retire(damaged);
   }
 
   private List<Worker> takeIdle(boolean regardlessOfAge) {
@@ -320,10 +323,15 @@ final class Keeper {
     chores.lock();
     try {
       // A task that has ended away from its loop returns its stack a moment later.
-      long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
-      while (discardDamaged() | retire(takeIdle(true))
-          || (isReturning() && System.nanoTime() - deadline < 0)) {
-        Thread.yield();
+      for (int polls = 0; polls < POLLS_FOR_RETURNS; ) {
+        discardDamaged();
+        if (!retire(takeIdle(true))) {
+          if (!isReturning()) {
+            break;
+          }
+          polls++;
+          LockSupport.parkNanos(POLL_WHILE_WAITING);
+        }
       }
     } finally {
       chores.unlock();

@@ -36,7 +36,7 @@ public final class Loop {
   /** The unfinished tasks that were spawned here, wherever they run now. */
   final AtomicInteger liveTasks = new AtomicInteger();
 
-  private final LoopDriver driver;
+  private volatile LoopDriver driver;
   private final Queue<LoopJob> endOfTurnJobs = new ArrayDeque<>();
   private volatile @Nullable LoopJob postedJobs;
   private volatile int scheduled;
@@ -65,18 +65,31 @@ public final class Loop {
 
   /** Runs {@code body}, which calls {@link #turn}, with this thread on a carrier. */
   public void runAttached(Runnable body) {
+    if (!runUnlessStopped(body, true)) {
+      body.run();
+    }
+  }
+
+  /** Returns false, having run nothing, if the scheduler has closed and its last loop has left. */
+  boolean runUnlessStopped(Runnable body, boolean onCarrier) {
     Crew crew = group.borrowCrew();
-    boolean attached = crew != null && dispatcher.attach(crew);
+    if (crew == null) {
+      return false;
+    }
+    boolean attached = onCarrier && dispatcher.attach(crew);
     try {
       body.run();
     } finally {
       if (attached) {
         dispatcher.detach();
       }
-      if (crew != null) {
-        group.returnCrew();
-      }
+      group.returnCrew();
     }
+    return true;
+  }
+
+  void replaceDriver(LoopDriver successor) {
+    driver = successor;
   }
 
   /** Starts a task for a new request or connection. It stays on this loop. */
@@ -120,7 +133,10 @@ public final class Loop {
     try {
       driver.requestTurn();
     } catch (RejectedExecutionException expected) {
-      // The driver has stopped, and the caller is a task that outlived its scheduler.
+      // The driver has stopped, and Leftovers will take the next turn.
+    } catch (RuntimeException | Error e) {
+      scheduled = 0;
+      throw e;
     }
     return true;
   }
@@ -138,8 +154,8 @@ public final class Loop {
       finished = runTasks();
       runEndOfTurnJobs();
     } finally {
-      dispatcher.returnStacks();
       inTurn = false;
+      dispatcher.returnStacks();
       arrangeNextTurn(finished);
     }
   }

@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 public final class LoopGroup implements Scheduler {
   static final Logger LOG = LoggerFactory.getLogger(Scheduler.class);
 
-  private static final int ERRAND_THREADS = 4;
+  private static final int SIDELINE_THREADS = 4;
   private static final long FARTHEST_NANOS = Long.MAX_VALUE / 4;
 
   final Pool pool;
@@ -40,8 +40,11 @@ public final class LoopGroup implements Scheduler {
   final Set<VirtualTask<?>> virtualTasks = ConcurrentHashMap.newKeySet();
   final UnobservedFailures unobservedFailures = new UnobservedFailures();
 
-  /** Interrupts and users' callbacks. The limit on tasks bounds its queue. */
-  final Sideline errands = new Sideline("heddle-errand", ERRAND_THREADS, Integer.MAX_VALUE);
+  // Apart, because a callback may wait for what an interrupt would free. The limit on tasks bounds
+  // both queues.
+  final Sideline interrupts =
+      new Sideline("heddle-interrupter", SIDELINE_THREADS, Integer.MAX_VALUE);
+  final Sideline callbacks = new Sideline("heddle-callbacks", SIDELINE_THREADS, Integer.MAX_VALUE);
 
   private final Loop[] loops;
   private final List<OwnDriver> ownDrivers = new ArrayList<>();
@@ -205,7 +208,7 @@ public final class LoopGroup implements Scheduler {
     long now = nanoTime();
     try {
       task.rank = ranking.rank(task, now);
-    } catch (RuntimeException e) {
+    } catch (RuntimeException | Error e) {
       task.rank = now;
       if (!policyFailed) {
         policyFailed = true;
@@ -294,8 +297,18 @@ public final class LoopGroup implements Scheduler {
       }
     }
     crew.close();
+    if (liveTaskCount() == 0) {
+      releaseResources();
+    } else {
+      logging.flush();
+      Leftovers.adopt(this, this::releaseResources);
+    }
+  }
+
+  private void releaseResources() {
     pool.removeUser();
-    errands.close();
+    interrupts.close();
+    callbacks.close();
     logging.close();
   }
 

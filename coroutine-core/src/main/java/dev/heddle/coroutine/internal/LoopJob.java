@@ -8,7 +8,9 @@ public abstract class LoopJob {
   private static final AtomicIntegerFieldUpdater<LoopJob> POSTED =
       AtomicIntegerFieldUpdater.newUpdater(LoopJob.class, "posted");
 
+  @SuppressWarnings("UnusedVariable") // Read through POSTED.
   private volatile int posted;
+
   @Nullable LoopJob nextPosted;
   boolean queuedForEndOfTurn;
 

@@ -39,8 +39,10 @@ final class Shelf {
   /** The most recently used, and so the warmest, comes first. */
   final Deque<Worker> idle = new ArrayDeque<>();
 
-  final List<Line> lines =
-      List.of(new Line(Claim.CHILD), new Line(Claim.SPAWN), new Line(Claim.ADMISSION));
+  private final Line children = new Line(Claim.CHILD);
+  private final Line spawns = new Line(Claim.SPAWN);
+  private final Line admissions = new Line(Claim.ADMISSION);
+  final List<Line> lines = List.of(children, spawns, admissions);
   int live;
   int used;
   int waiting;
@@ -58,6 +60,10 @@ final class Shelf {
   }
 
   Line line(Claim claim) {
-    return lines.get(claim.ordinal());
+    return switch (claim) {
+      case CHILD -> children;
+      case SPAWN -> spawns;
+      case ADMISSION -> admissions;
+    };
   }
 }

@@ -14,7 +14,7 @@ final class Shutdown {
 
   /**
    * Looks for tasks again and again, so that starting and ending one need not keep a register.
-   * Children are left to their parents' scopes, which may shield them.
+   * Tasks that were spawned by shielded cleanup are left to finish.
    */
   static void cancelAndAwait(LoopGroup group, long timeoutNanos) {
     boolean interrupted = false;
@@ -23,7 +23,7 @@ final class Shutdown {
         group.liveTaskCount() > 0;
         pause = Math.min(2 * pause, LONGEST_PAUSE)) {
       List<TaskRun<?>> tasks = group.startedTasks();
-      tasks.stream().filter(task -> !task.hasParent).forEach(TaskRun::cancel);
+      tasks.stream().filter(task -> !task.rootScope.isShielded()).forEach(TaskRun::cancel);
       if (pause == LONGEST_PAUSE && areAllExiting(tasks, group.liveTaskCount())) {
         break;
       }

@@ -2,6 +2,7 @@ package dev.heddle.coroutine.internal;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
@@ -69,6 +70,17 @@ final class Sideline implements Executor {
       if (!executor.getQueue().offer(counted)) {
         dropped.incrementAndGet();
       }
+    }
+  }
+
+  /** Waits, within a bound, until what has been submitted to a sideline of one thread is done. */
+  void flush() {
+    CountDownLatch reached = new CountDownLatch(1);
+    execute(reached::countDown);
+    try {
+      reached.await(FAREWELL_NANOS, TimeUnit.NANOSECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 

@@ -64,11 +64,11 @@ final class Spawner {
     task.classLoader = Thread.currentThread().getContextClassLoader();
     task.creationSite = recordCreationSites ? new Throwable() : null;
     task.onEnd = onEnd;
-    task.hasParent = parent != null && near != null;
+
     if (options.dueIn().isPresent()) {
       task.rootScope.deadline = group.timeAfter(Waiter.nanos(options.dueIn().get()));
     }
-    count(task);
+    count(task, parent != null && near != null);
     if (parent != null) {
       task.rootScope.link(parent);
     }
@@ -109,9 +109,9 @@ final class Spawner {
   }
 
   /** Counting comes first, so that either close sees the task or the task sees close. */
-  private void count(TaskRun<?> task) {
+  private void count(TaskRun<?> task, boolean childOfLiveTask) {
     boolean tooMany = task.loop.liveTasks.incrementAndGet() > taskLimit;
-    if (tooMany || (group.isClosing() && !task.hasParent)) {
+    if (tooMany || (group.isClosing() && !childOfLiveTask)) {
       task.loop.liveTasks.decrementAndGet();
       throw new RejectedExecutionException(
           tooMany

@@ -25,7 +25,7 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
   // Set by the Spawner before the task is queued.
   String name;
   int priority;
-  boolean hasParent;
+
   @Nullable ClassLoader classLoader;
   @Nullable Map<String, String> logContext;
   @Nullable Throwable creationSite;
@@ -76,7 +76,7 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
 
   /** Ends a task that was cancelled before it could start. */
   final boolean abandonIfCancelled() {
-    if (!hasParent && loop.group.isClosing()) {
+    if (loop.group.isClosing() && !rootScope.isShielded()) {
       rootScope.cancel();
     }
     if (isCancelled()) {
@@ -98,14 +98,23 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
     done = true;
     tell(onEnd, started);
     if (observers != null) {
-      for (TaskEndListener observer : takeObservers()) {
-        tell(observer, started);
-      }
+      // Joiners first: a future's callbacks may be slow, or may even wait for a joiner.
+      List<TaskEndListener> all = takeObservers();
+      tellAll(all, true, started);
+      tellAll(all, false, started);
     }
     if (failure != null && onEnd == null && !observed && state() == State.FAILED) {
       origin.group.unobservedFailures.add(this, failure);
     }
     origin.liveTasks.decrementAndGet();
+  }
+
+  private void tellAll(List<TaskEndListener> listeners, boolean joiners, boolean started) {
+    for (TaskEndListener listener : listeners) {
+      if (listener instanceof Joiner == joiners) {
+        tell(listener, started);
+      }
+    }
   }
 
   private void tell(@Nullable TaskEndListener listener, boolean started) {
@@ -189,7 +198,7 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
           if (started) {
             complete(future);
           } else {
-            origin.group.errands.execute(() -> complete(future));
+            origin.group.callbacks.execute(() -> complete(future));
           }
         };
     if (!observe(completer)) {
@@ -198,7 +207,7 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
     future.whenComplete(
         (value, cause) -> {
           if (future.isCancelled() && !done) {
-            rootScope.cancel();
+            cancel();
           }
         });
     return future;
@@ -214,7 +223,7 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
 
   @Override
   public final void cancel() {
-    // A loop cancels the tasks of clients that have gone; it is a plain thread to this check.
+
     Strand.current().requireRoom();
     rootScope.cancel();
   }
@@ -277,7 +286,6 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
 
   @Override
   public final String toString() {
-    // Not +, whose first use links method handles, maybe on a stack that is nearly full.
-    return new StringBuilder("Task ").append(id()).append(" (").append(name).append(')').toString();
+    return "Task " + id() + " (" + name + ")";
   }
 }

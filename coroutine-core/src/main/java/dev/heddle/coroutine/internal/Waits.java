@@ -54,7 +54,7 @@ public final class Waits {
           throw e;
         }
         // Libraries report an interrupt in many ways.
-        CancelledException cancelled = strand.cancellation();
+        CancelledException cancelled = Strand.current().cancellation();
         cancelled.initCause(e);
         throw cancelled;
       } finally {
@@ -79,7 +79,7 @@ public final class Waits {
       if (loop == null) {
         fire();
       } else {
-        loop.group.errands.execute(this::fire);
+        loop.group.interrupts.execute(this::fire);
       }
     }
 
@@ -101,7 +101,7 @@ public final class Waits {
   public static <T extends @Nullable Object, E extends Exception> T withTimeout(
       Duration timeout, Work<T, E> body) throws E {
     Strand strand = Strand.current();
-    CancelScope outer = strand.scope;
+
     try (CancelScope scope = CancelScope.open(strand);
         Deadline deadline = new Deadline(strand, scope, Waiter.nanos(timeout))) {
       strand.lastOperationTookEffect = false;
@@ -109,14 +109,15 @@ public final class Waits {
       try {
         result = body.call();
       } catch (CancelledException e) {
-        if (!scope.isCancelled() || outer.isCancelled()) {
+        if (!scope.isCancelled() || scope.isCancelledFromOutside()) {
           throw e;
         }
         DeadlineException late = lateness(timeout);
         late.initCause(e);
         throw late;
       }
-      if (!strand.lastOperationTookEffect && deadline.hasPassed()) {
+      // In a generator, another strand may have resumed the body since it began.
+      if (!Strand.current().lastOperationTookEffect && deadline.hasPassed()) {
         throw lateness(timeout);
       }
       return result;
@@ -213,6 +214,8 @@ public final class Waits {
 
     @Override
     public void accept(T result, @Nullable Throwable cause) {
+      // An overflow half-way through a wake would put the strand beyond even a cancellation.
+      Strand.current().requireRoom();
       value = result;
       failure = cause;
       waiter.wake();

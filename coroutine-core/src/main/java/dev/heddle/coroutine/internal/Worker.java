@@ -20,6 +20,7 @@ final class Worker extends Seat {
   final Shelf shelf;
   private @Nullable Stack stack;
   private @Nullable Thread thread;
+  private @Nullable Strand betweenOccupants;
 
   /** Null when the stack is resumed means that it is to end. */
   @Nullable Occupant occupant;
@@ -52,6 +53,7 @@ final class Worker extends Seat {
   void main(Stack own) {
     stack = own;
     thread = Thread.currentThread();
+    betweenOccupants = new PlainThread();
     CURRENT.set(this);
     own.parkAway();
     while (serveOccupant(own)) {
@@ -109,7 +111,7 @@ final class Worker extends Seat {
   void vacate() {
     LogContext.clear();
     occupant = null;
-    strand = null;
+    strand = betweenOccupants;
     damaged = !stack().intact();
   }
 }
