@@ -211,6 +211,10 @@
     <profile>
       <!-- Formatter, linter and static analysis. Run it on JDK 17. -->
       <id>lint</id>
+      <properties>
+        <!-- javac stops at the first file with a warning. -Dlint.strict=false lists them all. -->
+        <lint.strict>true</lint.strict>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -257,7 +261,7 @@
                 <id>default-compile</id>
                 <configuration>
                   <showWarnings>true</showWarnings>
-                  <failOnWarning>true</failOnWarning>
+                  <failOnWarning>${lint.strict}</failOnWarning>
                   <compilerArgs combine.children="append">
                     <arg>-Xlint:all,-processing,-serial,-try,-classfile</arg>
                     <arg>-XDcompilePolicy=simple</arg>

@@ -33,7 +33,7 @@ public final class Waiter extends Timer {
   }
 
   public boolean wake() {
-    return wake(Boolean.TRUE);
+    return wake(true);
   }
 
   /** Safe from any thread, also before the wait has begun. Returns whether this wake won. */
