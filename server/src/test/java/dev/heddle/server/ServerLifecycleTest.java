@@ -66,7 +66,15 @@ class ServerLifecycleTest {
       assertThat(server.scheduler().spawn(() -> 42).join()).isEqualTo(42);
       assertThatThrownBy(() -> server.port("admin"))
           .hasMessageContaining("[http, api, tcp, http-2]");
-      assertThat(CountingLeakDetector.tracked()).as("buffers seen by the leak check").isPositive();
+    }
+  }
+
+  @Test
+  void theLeakCheckSeesTheBufferThatHoldsHalfARequest() throws Exception {
+    try (TestServer server = TestServer.http(routes)) {
+      long before = CountingLeakDetector.unreleased();
+      server.connect().send("GET /plain");
+      eventually().until(() -> CountingLeakDetector.unreleased() == before + 1);
     }
   }
 

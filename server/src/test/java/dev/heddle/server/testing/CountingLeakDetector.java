@@ -11,7 +11,6 @@ import java.util.concurrent.atomic.AtomicLong;
  */
 public final class CountingLeakDetector<T> extends ResourceLeakDetector<T> {
   private static final AtomicLong OPEN = new AtomicLong();
-  private static final AtomicLong TOTAL = new AtomicLong();
 
   public CountingLeakDetector(Class<?> type, int samplingInterval) {
     super(type, samplingInterval);
@@ -26,14 +25,9 @@ public final class CountingLeakDetector<T> extends ResourceLeakDetector<T> {
     return OPEN.get();
   }
 
-  public static long tracked() {
-    return TOTAL.get();
-  }
-
   @Override
   public ResourceLeakTracker<T> track(T resource) {
     OPEN.incrementAndGet();
-    TOTAL.incrementAndGet();
     AtomicBoolean closed = new AtomicBoolean();
     return new ResourceLeakTracker<>() {
       @Override
