@@ -30,9 +30,9 @@ import picocli.CommandLine.Option;
     description = "Watch oversized stacks kill a server near 8,000 connections, and the cures.")
 public final class Lesson extends Benchmark {
   private static final long DEFAULT_CAP = 1536L << 20;
-  private static final long QUICK_CAP = 384L << 20;
+  private static final long QUICK_CAP = 448L << 20;
   private static final int DEFAULT_CONNECTIONS = 10_000;
-  private static final int QUICK_CONNECTIONS = 2_000;
+  private static final int QUICK_CONNECTIONS = 2_200;
 
   /** No scenario would reach a container's limit above this. */
   private static final long LARGEST_USEFUL_LIMIT = 3L << 30;
@@ -186,7 +186,8 @@ public final class Lesson extends Benchmark {
         "As a check on that sum, the last column is the growth of the whole machine's kernel"
             + " memory, which includes the generator's sockets and anything else that runs.");
     section.note(
-        ("Each connection echoes 64 bytes once a second. In (b) and (c), once %,d are open, each"
+        ("Each connection echoes 64 bytes once a second, or in the last two rows just once."
+                + " In (b) and (c), once %,d are open, each"
                 + " also makes one call that needs %d KiB of stack or more: in (b) on its own"
                 + " stack, in (c) as a task of a larger class.")
             .formatted(deepCallsBegin(), DeepCall.LEAST_KIB));
@@ -211,12 +212,15 @@ public final class Lesson extends Benchmark {
         // So that the kernel picks the server, not the generator.
         Files.writeString(Path.of("/proc/" + server.pid() + "/oom_score_adj"), "1000");
       }
+      // HotSpot dirties pages below the frames as it probes for room. The untouched stacks are
+      // left in peace until those are trimmed, or the comparison would be one of timing.
+      boolean untouched = scenario.kind() == Kind.UNTOUCHED;
       Supervisor supervisor =
           new Supervisor(
               kernelEnforces ? Supervisor.NO_CAP : cap,
               connections,
-              Duration.ofSeconds(1),
-              Duration.ofMillis(quick ? 1200 : 2000));
+              untouched ? Duration.ofHours(1) : Duration.ofSeconds(1),
+              Duration.ofSeconds(untouched ? 6 : 2));
       return supervisor.ramp(server, new Narrator(scenario, server));
     }
   }
@@ -261,7 +265,7 @@ public final class Lesson extends Benchmark {
     section.add(name, "connections", ramp.mostConnections());
     section.add(name, "resident MiB", peak.memory().resident() / MIB);
     section.add(name, "kernel MiB", peak.memory().kernel() / MIB);
-    section.add(name, "KiB per connection", ramp.kibPerConnection());
+    section.add(name, "KiB per connection", ramp.kibPerConnection(peak));
     section.add(name, "p99 ms", ramp.load().latency().getValueAtPercentile(99) / 1e6);
     section.add(name, "machine's kernel MiB", ramp.machineKernel() / MIB);
   }
@@ -306,12 +310,12 @@ public final class Lesson extends Benchmark {
     List<Double> costs =
         outcomes.stream()
             .filter(outcome -> outcome.scenario().kind() == Kind.UNTOUCHED)
-            .map(outcome -> outcome.ramp().kibPerConnection())
+            .map(outcome -> outcome.ramp().kibPerConnection(outcome.ramp().last()))
             .toList();
     report.check(
         "An untouched lazy stack costs the same at 64 KiB and 1 MiB, within 10%",
         Math.abs(costs.get(1) / costs.get(0) - 1) <= MARGIN,
-        "%s and %s KiB per connection"
+        "%s and %s KiB per connection, once trimmed"
             .formatted(Measurement.format(costs.get(0)), Measurement.format(costs.get(1))));
   }
 

@@ -264,8 +264,8 @@ public final class MemoryBenchmark extends Benchmark {
     Section section = report.section("Cost per echo connection");
     section.note(
         "Each row is a new, warmed server. Memory is resident, kernel and live heap. Set-up is the"
-            + " server's CPU time to accept a connection, make its stack and echo once; it grows,"
-            + " because HotSpot copies its list of threads to add one. Echoes are timed at 10,000 a"
+            + " server's CPU time to accept a connection, make its stack and echo once."
+            + " Echoes are timed at 10,000 a"
             + " second in all.");
     List<Integer> sizes = quick ? List.of(500, 1_000) : List.of(1_000, 2_000, 5_000, 10_000);
     for (int connections : sizes) {

@@ -65,8 +65,8 @@ final class Supervisor {
       return samples.stream().mapToInt(Sample::connections).max().orElseThrow();
     }
 
-    double kibPerConnection() {
-      long growth = peak().memory().total() - samples.get(0).memory().total();
+    double kibPerConnection(Sample moment) {
+      long growth = moment.memory().total() - samples.get(0).memory().total();
       return growth / Benchmark.KIB / Math.max(1, mostConnections());
     }
 
