@@ -1,6 +1,7 @@
 package dev.heddle.loadtest.torture;
 
 import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.Coroutines;
 import dev.heddle.coroutine.Scheduler;
 import dev.heddle.coroutine.SchedulerStats;
 import dev.heddle.coroutine.StackAllocation;
@@ -138,7 +139,10 @@ final class Round {
       return result;
     } catch (CancelledException e) {
       ledger.count("cancellations");
-      throw e;
+      Coroutines.checkCancelled();
+      // It has joined a task of the scheduler that closes first.
+      ledger.check(closing, "a task that nobody cancelled met a cancellation");
+      return result;
     } catch (Throwable e) {
       if (closing && e instanceof RejectedExecutionException) {
         return result;
