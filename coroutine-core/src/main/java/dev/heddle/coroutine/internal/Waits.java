@@ -191,7 +191,7 @@ public final class Waits {
   public static <T extends @Nullable Object> T await(CompletionStage<T> stage) {
     Strand strand = Strand.current();
     strand.checkpoint();
-    Completion<T> completion = new Completion<>(new Waiter(strand));
+    Completion<T> completion = new Completion<>(strand);
     stage.whenComplete(completion);
     completion.waiter.await(WaitReason.FUTURE, stage, Waiter.FOREVER);
     Throwable failure = completion.failure;
@@ -204,18 +204,24 @@ public final class Waits {
 
   private static final class Completion<T extends @Nullable Object>
       implements BiConsumer<T, @Nullable Throwable> {
+    final Strand strand;
     final Waiter waiter;
     @Nullable T value;
     @Nullable Throwable failure;
 
-    Completion(Waiter waiter) {
-      this.waiter = waiter;
+    Completion(Strand strand) {
+      this.strand = strand;
+      waiter = new Waiter(strand);
     }
 
     @Override
     public void accept(T result, @Nullable Throwable cause) {
       // An overflow half-way through a wake would put the strand beyond even a cancellation.
-      Strand.current().requireRoom();
+      // The strand itself has just passed its checkpoint, and the stage would swallow a refusal.
+      Strand completer = Strand.current();
+      if (completer != strand) {
+        completer.requireRoom();
+      }
       value = result;
       failure = cause;
       waiter.wake();
