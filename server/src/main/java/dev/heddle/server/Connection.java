@@ -1,10 +1,12 @@
 package dev.heddle.server;
 
+import dev.heddle.server.tls.TlsSession;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.SocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,6 +94,9 @@ public interface Connection extends AutoCloseable {
 
   /** The peer's address. */
   SocketAddress remoteAddress();
+
+  /** What the TLS handshake established, such as the peer's certificates; empty without TLS. */
+  Optional<TlsSession> tls();
 
   /** This end's address. */
   SocketAddress localAddress();

@@ -16,6 +16,7 @@ public final class Limits {
   private final long maxDrainBytes;
   private final long minBodyRate;
   private final Duration bodyRateGrace;
+  private final Duration handshakeTimeout;
   private final Duration headerTimeout;
   private final Duration idleTimeout;
 
@@ -26,6 +27,7 @@ public final class Limits {
     maxDrainBytes = builder.maxDrainBytes;
     minBodyRate = builder.minBodyRate;
     bodyRateGrace = builder.bodyRateGrace;
+    handshakeTimeout = builder.handshakeTimeout;
     headerTimeout = builder.headerTimeout;
     idleTimeout = builder.idleTimeout;
   }
@@ -70,6 +72,11 @@ public final class Limits {
     return bodyRateGrace;
   }
 
+  /** The time to complete a TLS handshake, from when the connection is accepted. */
+  public Duration handshakeTimeout() {
+    return handshakeTimeout;
+  }
+
   /** The time to send a request's line and headers, from their first byte. */
   public Duration headerTimeout() {
     return headerTimeout;
@@ -88,6 +95,7 @@ public final class Limits {
     private long maxDrainBytes = 256 << 10;
     private long minBodyRate = 256;
     private Duration bodyRateGrace = Duration.ofSeconds(20);
+    private Duration handshakeTimeout = Duration.ofSeconds(10);
     private Duration headerTimeout = Duration.ofSeconds(20);
     private Duration idleTimeout = Duration.ofSeconds(75);
 
@@ -131,6 +139,12 @@ public final class Limits {
     public Builder minBodyRate(long bytesPerSecond, Duration grace) {
       minBodyRate = Settings.inRange("minBodyRate", bytesPerSecond, 0, Long.MAX_VALUE);
       bodyRateGrace = Settings.positive("the grace of minBodyRate", grace);
+      return this;
+    }
+
+    /** A connection whose TLS handshake takes longer is closed. The default is 10 seconds. */
+    public Builder handshakeTimeout(Duration timeout) {
+      handshakeTimeout = Settings.positive("handshakeTimeout", timeout);
       return this;
     }
 

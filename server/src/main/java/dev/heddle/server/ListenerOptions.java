@@ -1,6 +1,7 @@
 package dev.heddle.server;
 
 import dev.heddle.coroutine.StackClass;
+import dev.heddle.server.tls.Tls;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
@@ -19,6 +20,7 @@ public final class ListenerOptions {
   private final OptionalInt maxStacks;
   private final Duration readTimeout;
   private final @Nullable Limits limits;
+  private final @Nullable Tls tls;
 
   private ListenerOptions(Builder builder) {
     address = new InetSocketAddress(builder.host, builder.port);
@@ -28,6 +30,7 @@ public final class ListenerOptions {
     maxStacks = builder.maxStacks;
     readTimeout = builder.readTimeout;
     limits = builder.limits;
+    tls = builder.tls;
   }
 
   /** Starts options for a port on the loopback address. Port 0 picks a free one. */
@@ -70,6 +73,11 @@ public final class ListenerOptions {
     return Optional.ofNullable(limits);
   }
 
+  /** The listener's TLS settings, if it uses TLS. */
+  public Optional<Tls> tls() {
+    return Optional.ofNullable(tls);
+  }
+
   /** Builds {@link ListenerOptions}. A bad value throws {@link IllegalArgumentException}. */
   public static final class Builder {
     private final int port;
@@ -80,6 +88,7 @@ public final class ListenerOptions {
     private OptionalInt maxStacks = OptionalInt.empty();
     private Duration readTimeout = Duration.ZERO;
     private @Nullable Limits limits;
+    private @Nullable Tls tls;
 
     private Builder(int port) {
       this.port = (int) Settings.inRange("The port", port, 0, 65_535);
@@ -153,6 +162,12 @@ public final class ListenerOptions {
     /** Uses these limits in place of the server's. */
     public Builder limits(Limits limits) {
       this.limits = Objects.requireNonNull(limits, "limits");
+      return this;
+    }
+
+    /** Accepts only TLS connections. A handler starts once the handshake is complete. */
+    public Builder tls(Tls tls) {
+      this.tls = Objects.requireNonNull(tls, "tls");
       return this;
     }
 

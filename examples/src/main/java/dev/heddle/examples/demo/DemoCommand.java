@@ -7,6 +7,8 @@ import dev.heddle.examples.EchoServer;
 import dev.heddle.server.Limits;
 import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.Server;
+import dev.heddle.server.tls.Tls;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -38,6 +40,18 @@ public final class DemoCommand implements Callable<Integer> {
       paramLabel = "PORT",
       description = "0 picks a free port (default: ${DEFAULT-VALUE}).")
   int echoPort = 9000;
+
+  @Option(
+      names = "--tls-port",
+      paramLabel = "PORT",
+      description = "Also serves the routes over TLS, with --cert and --key.")
+  Optional<Integer> tlsPort = Optional.empty();
+
+  @Option(names = "--cert", paramLabel = "FILE", description = "The certificate chain, in PEM.")
+  Optional<Path> certificate = Optional.empty();
+
+  @Option(names = "--key", paramLabel = "FILE", description = "The private key, in PEM.")
+  Optional<Path> key = Optional.empty();
 
   @Option(
       names = "--loops",
@@ -89,14 +103,28 @@ public final class DemoCommand implements Callable<Integer> {
             .limits(limits())
             .http(listener("http", httpPort).build(), DemoRoutes.create())
             .tcp(listener("echo", echoPort).stackClass(StackClass.IO).build(), EchoServer::echo);
+    tlsListener().ifPresent(options -> builder.http(options, DemoRoutes.create()));
     loops.ifPresent(builder::loops);
     Server server = builder.start();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "demo-shutdown"));
     System.out.println(
         ("ready http=" + server.port("http") + " echo=" + server.port("echo"))
-            + (" engine=" + pool.engine()));
+            + (" engine=" + pool.engine())
+            + (tlsPort.isPresent() ? " tls=" + server.port("tls") : ""));
     server.awaitShutdown();
     return 0;
+  }
+
+  private Optional<ListenerOptions> tlsListener() {
+    if (tlsPort.isPresent() != certificate.isPresent() || tlsPort.isPresent() != key.isPresent()) {
+      throw new IllegalArgumentException(
+          "--tls-port, --cert and --key go together: give all three");
+    }
+    return tlsPort.map(
+        port ->
+            listener("tls", port)
+                .tls(Tls.fromPem(certificate.orElseThrow(), key.orElseThrow()).build())
+                .build());
   }
 
   private StackPool stackPool() {

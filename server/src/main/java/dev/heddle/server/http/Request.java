@@ -2,6 +2,7 @@ package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.BodyLimits;
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.tls.TlsSession;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpHeaders;
@@ -93,6 +94,11 @@ public final class Request {
   /** Returns the address of the other end of the connection. */
   public SocketAddress peer() {
     return exchange.peer();
+  }
+
+  /** Returns what TLS established, such as the client's certificates; empty without TLS. */
+  public Optional<TlsSession> tls() {
+    return Optional.ofNullable(exchange.tls());
   }
 
   /**

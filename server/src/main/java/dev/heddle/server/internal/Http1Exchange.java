@@ -5,6 +5,7 @@ import dev.heddle.coroutine.internal.Waiter;
 import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
 import dev.heddle.server.internal.HttpProtocol.Route;
+import dev.heddle.server.tls.TlsSession;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -137,6 +138,11 @@ final class Http1Exchange extends HandlerTask implements Exchange {
   }
 
   @Override
+  public @Nullable TlsSession tls() {
+    return link.tlsSession();
+  }
+
+  @Override
   public long bodyLength() {
     return head.bodyLength();
   }
@@ -192,7 +198,11 @@ final class Http1Exchange extends HandlerTask implements Exchange {
     if (file.size() - position < count) {
       throw new IOException("The file is shorter than the response that was to carry it");
     }
-    writableStream().write(new FileTransfer(file, position, count));
+    if (tls() != null) {
+      FileCopy.write(file, position, count, this);
+    } else {
+      writableStream().write(new FileTransfer(file, position, count));
+    }
   }
 
   private Outbox writableStream() throws IOException {

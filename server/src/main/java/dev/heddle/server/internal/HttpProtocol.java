@@ -29,6 +29,11 @@ public final class HttpProtocol extends Protocol {
     };
   }
 
+  @Override
+  List<String> applicationProtocols(ListenerOptions options) {
+    return List.of("http/1.1", "http/1.0");
+  }
+
   private static Route route(Endpoint endpoint, ListenerContext listener) {
     ListenerOptions options = listener.plan().options();
     Site site =

@@ -1,6 +1,7 @@
 package dev.heddle.server.internal;
 
 import dev.heddle.coroutine.internal.LoopJob;
+import dev.heddle.server.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.channel.Channel;
@@ -14,6 +15,8 @@ import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -72,6 +75,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   @SuppressWarnings("NullAway.Init")
   private SocketWriter output;
 
+  private @Nullable TlsCodec tls;
   private State state = State.OPEN;
   private boolean visitQueued;
   private boolean stepWanted;
@@ -120,6 +124,11 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   final Channel channel() {
     return context.channel();
+  }
+
+  /** From any thread that the link has started work on: null without TLS. */
+  final @Nullable TlsSession tlsSession() {
+    return tls == null ? null : tls.session();
   }
 
   final boolean isOpen() {
@@ -208,6 +217,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   /** Sends the output so far, and then the end of output. */
   final void shutdownOutput() {
+    endTlsOutput();
     whenSent(this::sendEndOfOutput);
   }
 
@@ -218,6 +228,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
    */
   final void finish(boolean linger) {
     discardInput();
+    endTlsOutput();
     whenSent(
         () -> {
           if (linger && !inputEnded) {
@@ -238,6 +249,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   /** Closes at once, so that the peer sees an error and the kernel drops what is unsent. */
   final void reset(String reason) {
+    if (tls != null) {
+      tls.abandon();
+    }
     if (state != State.CLOSED && channel().isActive()) {
       channel().config().setOption(ChannelOption.SO_LINGER, 0);
     }
@@ -256,6 +270,34 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     } finally {
       context.close();
       leaveIfDone();
+    }
+  }
+
+  /**
+   * Sends the output so far, and leaves the socket to another link, without {@link #onClosed}.
+   *
+   * @param codec what is to stand before that link, if anything new
+   * @param unread input that the next link gets first
+   */
+  final void handOver(@Nullable TlsCodec codec, Supplier<Link> successor, ByteBuf unread) {
+    flush();
+    setReading(true);
+    if (state != State.OPEN) {
+      unread.release();
+      return;
+    }
+    Link next = successor.get();
+    state = State.CLOSED;
+    context.pipeline().replace(this, null, codec != null ? codec : next);
+    if (codec != null) {
+      context.pipeline().addLast(next);
+    }
+    next.output.noteQueued();
+    context.fireChannelActive(); // A replaced context passes events to its replacement.
+    loop.links().remove(this);
+    context.fireChannelRead(unread);
+    if (inputEnded) {
+      context.fireUserEventTriggered(ChannelInputShutdownEvent.INSTANCE);
     }
   }
 
@@ -287,6 +329,13 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   private void discardInput() {
     state = State.FINISHING;
     setReading(true); // The peer may not read until it has finished writing.
+  }
+
+  private void endTlsOutput() {
+    if (tls != null) {
+      flush();
+      tls.endOutput();
+    }
   }
 
   private void sendEndOfOutput() {
@@ -337,6 +386,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   @Override
   public final void handlerAdded(ChannelHandlerContext context) {
     this.context = context;
+    tls = context.pipeline().get(TlsCodec.class);
     // Codecs, such as TLS, come before the link, and must be in the pipeline before it is.
     boolean bare = context.pipeline().first() == this;
     output = new SocketWriter(context, loop.buffers(), bare);

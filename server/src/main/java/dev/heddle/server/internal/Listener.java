@@ -30,7 +30,9 @@ final class Listener extends ChannelInboundHandlerAdapter {
     this.context = context;
     this.gate = gate;
     this.loops = loops;
-    this.linksByLoop = loops.stream().map(context.plan().protocol().prepare(context)::on).toList();
+    Protocol.LinkFactory links =
+        TlsAcceptor.secure(context.plan(), context.plan().protocol().prepare(context));
+    this.linksByLoop = loops.stream().map(links::on).toList();
     this.channel = transport.newServerChannel();
     channel.config().setAutoRead(false);
     channel.config().setOption(ChannelOption.SO_BACKLOG, BACKLOG);

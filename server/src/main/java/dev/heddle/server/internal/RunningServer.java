@@ -76,7 +76,11 @@ public final class RunningServer {
         .map(ListenerPlan::limits)
         .flatMap(
             limits ->
-                Stream.of(limits.headerTimeout(), limits.idleTimeout(), limits.bodyRateGrace()))
+                Stream.of(
+                    limits.handshakeTimeout(),
+                    limits.headerTimeout(),
+                    limits.idleTimeout(),
+                    limits.bodyRateGrace()))
         .mapToLong(timeout -> Math.max(MIN_SWEEP_NANOS, TimeUnit.NANOSECONDS.convert(timeout) / 8))
         .reduce(MAX_SWEEP_NANOS, Math::min);
   }

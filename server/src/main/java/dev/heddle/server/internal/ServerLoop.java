@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private final LoopThread thread;
   private final LinkSet links;
+  private final HandshakeWorkers handshakeWorkers;
   private final SpareArrays spareArrays = new SpareArrays();
   private final LoopBuffers buffers = new LoopBuffers();
   private final ArrayDeque<Link> toVisit = new ArrayDeque<>();
@@ -43,6 +44,7 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private ServerLoop(LoopThread thread, IoHandlerFactory ioHandlers, long sweepNanos) {
     super(null, thread, ioHandlers);
     this.thread = thread;
+    this.handshakeWorkers = new HandshakeWorkers(thread.name + "-tls");
     this.links = new LinkSet(this, sweepNanos);
   }
 
@@ -60,6 +62,7 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     if (started != null) {
       Uninterruptibly.run(started::join);
     }
+    handshakeWorkers.stop();
     buffers.release();
   }
 
@@ -69,6 +72,10 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
 
   LinkSet links() {
     return links;
+  }
+
+  HandshakeWorkers handshakeWorkers() {
+    return handshakeWorkers;
   }
 
   LoopBuffers buffers() {

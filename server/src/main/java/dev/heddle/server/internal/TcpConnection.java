@@ -3,6 +3,7 @@ package dev.heddle.server.internal;
 import dev.heddle.coroutine.internal.Strand;
 import dev.heddle.coroutine.internal.Waiter;
 import dev.heddle.server.Connection;
+import dev.heddle.server.tls.TlsSession;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -12,6 +13,7 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -168,6 +170,11 @@ final class TcpConnection implements Connection {
   @Override
   public SocketAddress remoteAddress() {
     return remoteAddress;
+  }
+
+  @Override
+  public Optional<TlsSession> tls() {
+    return Optional.ofNullable(link.tlsSession());
   }
 
   @Override

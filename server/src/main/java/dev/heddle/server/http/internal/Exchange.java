@@ -1,5 +1,6 @@
 package dev.heddle.server.http.internal;
 
+import dev.heddle.server.tls.TlsSession;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.io.IOException;
 import java.net.SocketAddress;
@@ -51,6 +52,11 @@ public interface Exchange {
 
   /** The other end of the connection. */
   SocketAddress peer();
+
+  /** What the connection's TLS handshake established, or null without TLS. */
+  default @Nullable TlsSession tls() {
+    return null;
+  }
 
   /** The declared length of the request body: 0 if there is none, or {@link #UNKNOWN_LENGTH}. */
   long bodyLength();
