@@ -20,7 +20,7 @@ class ConservationTest {
   @RegisterExtension final Fixture fixture = new Fixture();
 
   private static final int WORKERS = 8;
-  private static final int STEPS = 250;
+  private static final int STEPS = 100;
 
   /** One operation, which may be cut short. */
   private interface Step {

@@ -1,6 +1,5 @@
 package dev.heddle.coroutine;
 
-import java.util.Optional;
 import static dev.heddle.coroutine.Fixture.until;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -8,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
@@ -76,9 +76,9 @@ class FuturesTest {
                   .isEqualTo("given");
               assertThat(executor.invokeAll(jobs)).map(Future::get).containsExactly(1, 2);
               assertThat(executor.invokeAny(jobs)).isIn(1, 2);
-              CompletableFuture<Optional<Task<?>>> supplied = CompletableFuture.supplyAsync(Task::current, executor);
-assertThat(Coroutines.await(supplied))
-                  .isPresent();
+              CompletableFuture<Optional<Task<?>>> supplied =
+                  CompletableFuture.supplyAsync(Task::current, executor);
+              assertThat(Coroutines.await(supplied)).isPresent();
               executor.shutdown();
               assertThat(executor.awaitTermination(1, TimeUnit.HOURS)).isTrue();
             })
