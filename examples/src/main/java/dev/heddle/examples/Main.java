@@ -61,4 +61,20 @@ public final class Main {
       throws InterruptedException {
     HelloServer.main(Integer.toString(port));
   }
+
+  @Command(description = "Generators in a pipeline, which prints twin primes.")
+  void pipeline() {
+    GeneratorPipeline.main();
+  }
+
+  @Command(description = "A pool of workers between two channels.")
+  void workers() throws Exception {
+    WorkerPool.main();
+  }
+
+  @Command(description = "A handler that fans out under a deadline.", showDefaultValues = true)
+  void fanout(@Option(names = "--port", defaultValue = "8080", paramLabel = "PORT") int port)
+      throws InterruptedException {
+    FanOutServer.main(Integer.toString(port));
+  }
 }
