@@ -47,6 +47,13 @@
       <version>${jmh.version}</version>
     </dependency>
     <dependency>
+      <!-- Built for JDK 21, so the benchmarks reach it through method handles. -->
+      <groupId>com.softwaremill.jox</groupId>
+      <artifactId>channels</artifactId>
+      <version>1.0.1</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <!-- HtmlReport names this version in the script's path. -->
       <groupId>org.webjars.npm</groupId>
       <artifactId>echarts</artifactId>

@@ -8,7 +8,9 @@ import dev.heddle.loadtest.benchmark.IdleBenchmark;
 import dev.heddle.loadtest.benchmark.JmhBenchmark;
 import dev.heddle.loadtest.benchmark.Lesson;
 import dev.heddle.loadtest.benchmark.MemoryBenchmark;
+import dev.heddle.loadtest.benchmark.ParkedBenchmark;
 import dev.heddle.loadtest.benchmark.PlaintextBenchmark;
+import dev.heddle.loadtest.benchmark.ScalingBenchmark;
 import dev.heddle.loadtest.benchmark.StallsBenchmark;
 import dev.heddle.loadtest.benchmark.StreamingBenchmark;
 import dev.heddle.loadtest.benchmark.TrickleBenchmark;
@@ -49,6 +51,8 @@ import picocli.CommandLine.TypeConversionException;
       HostileBenchmark.class,
       TortureCommand.class,
       SoakCommand.class,
+      ParkedBenchmark.class,
+      ScalingBenchmark.class,
       JmhBenchmark.class
     })
 public final class Main {

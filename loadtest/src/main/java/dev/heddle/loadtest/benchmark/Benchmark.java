@@ -66,7 +66,7 @@ abstract class Benchmark extends ReportingCommand {
     return ownClass(name, List.of(flags), InstrumentedServer.class);
   }
 
-  private Launch ownClass(String name, List<String> flags, Class<?> main) {
+  final Launch ownClass(String name, List<String> flags, Class<?> main) {
     return Launch.java(name, flags)
         .with(jvmFlags)
         .with("-cp", System.getProperty("java.class.path"), main.getName());

@@ -1,5 +1,6 @@
 package dev.heddle.loadtest.benchmark;
 
+import dev.heddle.loadtest.jmh.Contender;
 import dev.heddle.loadtest.report.Measurement;
 import dev.heddle.loadtest.report.Report;
 import dev.heddle.loadtest.report.Section;
@@ -25,6 +26,7 @@ public final class JmhBenchmark extends Benchmark {
   private static final String SWITCH = "SwitchBenchmark.coroutineSwitch";
   private static final String HAND_OFF = "SwitchBenchmark.threadHandOff";
   private static final int TARGET = 25;
+  private static final int PLATFORM_TARGET = 10;
 
   @Parameters(
       arity = "0..1",
@@ -41,6 +43,9 @@ public final class JmhBenchmark extends Benchmark {
             .include("(?i)" + pattern)
             .jvmArgsPrepend(flags.toArray(String[]::new))
             .shouldFailOnError(true);
+    if (Runtime.version().feature() < 21) {
+      options.param("on", Contender.HEDDLE.name(), Contender.PLATFORM.name());
+    }
     if (quick) {
       TimeValue brief = TimeValue.milliseconds(300);
       options.forks(1).warmupIterations(2).warmupTime(brief);
@@ -56,6 +61,11 @@ public final class JmhBenchmark extends Benchmark {
     } catch (NoBenchmarksException e) {
       throw new IllegalArgumentException("no benchmark's name matches " + pattern, e);
     }
+    for (String operation : List.of("yielding", "spawnAndJoin", "pingPong", "generatorStep")) {
+      checkLead(report, medians, operation, Contender.PLATFORM, PLATFORM_TARGET);
+      checkLead(report, medians, operation, Contender.VIRTUAL, 1);
+      checkLead(report, medians, operation, Contender.VIRTUAL_ONE_CARRIER, 1);
+    }
     Double coroutine = medians.get(SWITCH);
     Double threads = medians.get(HAND_OFF);
     if (coroutine != null && threads != null) {
@@ -63,6 +73,20 @@ public final class JmhBenchmark extends Benchmark {
           "A switch is at least %d times cheaper than a hand-off between threads".formatted(TARGET),
           threads / coroutine >= TARGET,
           Measurement.format(threads / coroutine) + " times");
+    }
+  }
+
+  private static void checkLead(
+      Report report, Map<String, Double> medians, String operation, Contender peer, int target) {
+    String prefix = "PrimitivesBenchmark." + operation + " on=";
+    Double ours = medians.get(prefix + Contender.HEDDLE);
+    Double theirs = medians.get(prefix + peer);
+    if (ours != null && theirs != null) {
+      String lead = target == 1 ? "faster than" : "at least " + target + " times as fast as";
+      report.checkSpeed(
+          operation + " is " + lead + " on " + peer,
+          theirs / ours >= target,
+          Measurement.format(theirs / ours) + " times");
     }
   }
 
