@@ -135,7 +135,7 @@ public final class ChannelCore<T> implements Channel<T> {
         if (item == null) {
           item = sender.item;
         } else {
-          buffer.addLast(sender.item);
+          buffer.addLast(Objects.requireNonNull(sender.item));
         }
       } else if (item == null) {
         if (closed) {

@@ -238,6 +238,7 @@ public final class GroupRun implements TaskGroup {
   }
 
   @Override
+  @SuppressWarnings("EnumOrdinal") // An array keeps boxing and lambdas out of the lock.
   public Map<Task.State, Long> countsByState() {
     Strand.current().requireRoom();
     Task.State[] states = Task.State.values();
