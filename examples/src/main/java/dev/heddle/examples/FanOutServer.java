@@ -11,7 +11,7 @@ import java.time.Duration;
 
 /**
  * A handler that asks two services at once. Try {@code curl localhost:8080/page/ada}, and then add
- * {@code ?feedMs=5000}: the deadline cancels what is unfinished, and the answer is 504.
+ * {@code ?feedMs=5000}: the deadline cancels what is unfinished, and the answer is 503.
  */
 public final class FanOutServer {
   private static final Duration DEADLINE = Duration.ofSeconds(1);

@@ -28,7 +28,7 @@ class CoroutineExamplesTest {
   void fanOutGivesUpAtItsDeadlineAndOtherwiseAnswers() throws Exception {
     try (ChildJvm server = new ChildJvm(Main.class, "fanout", "--port=0")) {
       int port = server.port("http");
-      assertThat(Clients.curl(port, "GET", "/page/ada?feedMs=3600000", "")).startsWith("504");
+      assertThat(Clients.curl(port, "GET", "/page/ada?feedMs=3600000", "")).startsWith("503");
       assertThat(Clients.curl(port, "GET", "/page/ada", ""))
           .isEqualTo("200 profile of ada, feed of ada");
     }
