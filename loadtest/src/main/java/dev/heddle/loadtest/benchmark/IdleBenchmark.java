@@ -30,9 +30,13 @@ public final class IdleBenchmark extends Benchmark {
       Load oneRequestEach =
           Load.on(HttpTarget.get(server.url("/block/5"), null), CONNECTIONS)
               .pause(Duration.ofHours(1))
-              .lasting(Duration.ofSeconds(quick ? 1 : 5));
+              .withoutReconnecting()
+              .lasting(Duration.ofMinutes(30));
       try (LoadRun run = LoadRun.start(oneRequestEach)) {
-        LoadResult result = run.await();
+        do {
+          Thread.sleep(quick ? 1000 : 5000);
+        } while (run.served() + run.lost() < CONNECTIONS);
+        LoadResult result = run.stop();
         report.check("Every reply is right", result.clean(), result.summary());
         progress("watching for " + seconds + " s");
         Duration before = server.cpuTime();
