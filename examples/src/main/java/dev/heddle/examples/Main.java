@@ -1,5 +1,6 @@
 package dev.heddle.examples;
 
+import dev.heddle.examples.chat.ChatServer;
 import dev.heddle.examples.demo.DemoCommand;
 import dev.heddle.examples.notes.NotesCommand;
 import java.io.UncheckedIOException;
@@ -54,6 +55,12 @@ public final class Main {
   void echo(@Option(names = "--port", defaultValue = "9000", paramLabel = "PORT") int port)
       throws InterruptedException {
     EchoServer.main(Integer.toString(port));
+  }
+
+  @Command(description = "A chat room over WebSocket, with a web page.", showDefaultValues = true)
+  void chat(@Option(names = "--port", defaultValue = "8080", paramLabel = "PORT") int port)
+      throws InterruptedException {
+    ChatServer.main(Integer.toString(port));
   }
 
   @Command(description = "An HTTP server in one screen of code.", showDefaultValues = true)

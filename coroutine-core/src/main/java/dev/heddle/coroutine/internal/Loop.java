@@ -59,6 +59,10 @@ public final class Loop {
     return group;
   }
 
+  public LoopDriver driver() {
+    return driver;
+  }
+
   public int index() {
     return index;
   }

@@ -1,12 +1,18 @@
 package dev.heddle.examples.demo;
 
 import dev.heddle.coroutine.Coroutines;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.examples.chat.ChatRoom;
+import dev.heddle.server.events.Event;
+import dev.heddle.server.events.EventStream;
 import dev.heddle.server.http.Body;
 import dev.heddle.server.http.BodyWriter;
 import dev.heddle.server.http.HttpException;
 import dev.heddle.server.http.Request;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
+import dev.heddle.server.websocket.Message;
+import dev.heddle.server.websocket.WebSocket;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -44,6 +50,9 @@ final class DemoRoutes {
         .get("/lock/{ms}", shared::sleepInsideLock)
         .get("/spin/{ms}", DemoRoutes::spin)
         .get("/recurse/{depth}", request -> number(recurse(count(request, "depth"))))
+        .get("/events/{n}", DemoRoutes::events)
+        .get("/ws/echo", StackClass.IO, WebSocket.upgrade(DemoRoutes::echoMessages))
+        .get("/ws/chat", StackClass.IO, WebSocket.upgrade(new ChatRoom()::join))
         .build();
   }
 
@@ -116,6 +125,25 @@ final class DemoRoutes {
       Thread.onSpinWait();
     }
     return ok();
+  }
+
+  private static Response events(Request request) {
+    long total = count(request, "n");
+    return EventStream.response(
+        events -> {
+          for (long id = 1; id <= total; id++) {
+            events.send(Event.of("event " + id).withId(Long.toString(id)));
+            if (id < total) {
+              Coroutines.sleep(Duration.ofMillis(100));
+            }
+          }
+        });
+  }
+
+  private static void echoMessages(WebSocket socket) throws IOException {
+    for (Message message; (message = socket.receive()) != null; ) {
+      socket.send(message);
+    }
   }
 
   private static long recurse(long depth) {

@@ -19,7 +19,7 @@ final class Deadline implements Middleware {
     long start = System.nanoTime();
     Response response = Coroutines.withTimeout(timeout, () -> next.handle(request));
     BodyWriter writer = response.writer();
-    if (writer == null) {
+    if (writer == null || response.status() == 101) { // A WebSocket outlives its request.
       return response;
     }
     return response.withWriter(

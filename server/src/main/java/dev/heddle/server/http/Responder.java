@@ -1,6 +1,7 @@
 package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.Upgrade;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -77,6 +78,10 @@ final class Responder {
       stream = null;
       exchange.send(code, response.type(), response.fields(), response.wholeBody());
       wholeBodyBytes = bodyless ? 0 : response.length();
+    } else if (code == 101 && writer instanceof Upgrade upgrade) {
+      started = true;
+      status = code;
+      upgrade.takeOver(exchange, response.fields());
     } else if (bodyless) {
       started = true;
       status = code;

@@ -2,6 +2,7 @@ package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.Upgrade;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -85,6 +86,9 @@ public final class Response {
 
   /** Returns a body of unknown length, which {@code writer} produces as it is sent. */
   public static Response stream(String contentType, BodyWriter writer) {
+    if (writer instanceof Upgrade) {
+      return new Response(101, null, NO_FIELDS, NO_BYTES, writer, 0);
+    }
     return bytes(contentType, NO_BYTES).withWriter(Exchange.UNKNOWN_LENGTH, writer);
   }
 

@@ -14,12 +14,13 @@ import org.jspecify.annotations.Nullable;
  * already. Confined to a loop.
  */
 final class HeadEncoder {
-  private static final int FIRST_STATUS = 200;
+  private static final int FIRST_STATUS = 101;
   private static final byte[][] STATUS_LINES = new byte[600 - FIRST_STATUS][];
   private static final byte[] CONTENT_LENGTH = ascii("Content-Length: ");
   private static final byte[] CHUNKED = ascii("Transfer-Encoding: chunked\r\n");
   private static final byte[] CLOSE = ascii("Connection: close\r\n");
   private static final byte[] KEEP_ALIVE = ascii("Connection: keep-alive\r\n");
+  private static final byte[] UPGRADE = ascii("Connection: Upgrade\r\n");
   private static final int LONGEST_NUMBER = 19;
 
   static {
@@ -84,6 +85,10 @@ final class HeadEncoder {
 
   void close() {
     add(CLOSE);
+  }
+
+  void upgrade() {
+    add(UPGRADE);
   }
 
   void keepAlive() {

@@ -2,6 +2,7 @@ package dev.heddle.server.internal;
 
 import dev.heddle.coroutine.internal.Strand;
 import dev.heddle.coroutine.internal.Waiter;
+import dev.heddle.server.http.internal.BodyLimits;
 import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
 import dev.heddle.server.internal.HttpProtocol.Route;
@@ -37,6 +38,7 @@ final class Http1Exchange extends HandlerTask implements Exchange {
   private final Route route;
   private final SocketAddress peer;
   private volatile @Nullable Answer answer;
+  private volatile @Nullable WebSocketWire webSocket;
   private volatile boolean bodyWanted;
   private volatile boolean streamWritten;
   private volatile boolean streamFinished;
@@ -101,6 +103,10 @@ final class Http1Exchange extends HandlerTask implements Exchange {
     Outbox stream = stream();
     if (stream != null) {
       stream.close(reason);
+    }
+    WebSocketWire wire = webSocket;
+    if (wire != null) {
+      wire.onClosed(reason);
     }
     if (!isAnswered()) {
       cancel();
@@ -173,6 +179,20 @@ final class Http1Exchange extends HandlerTask implements Exchange {
       throws IOException {
     Strand.current().requireRoom(); // A stream starts at its first write, however deep that is.
     give(new Answer(status, type, headers, length, null, new Outbox(link)));
+  }
+
+  /** Answers 101, after which the link serves this WebSocket. */
+  void upgrade(String[] headers, WebSocketWire wire) throws IOException {
+    webSocket = wire;
+    give(new Answer(101, null, headers, 0, new byte[0], null));
+  }
+
+  @Nullable WebSocketWire webSocket() {
+    return webSocket;
+  }
+
+  BodyLimits bodyLimits() {
+    return route.listener().bodyLimits();
   }
 
   private void give(Answer given) throws IOException {

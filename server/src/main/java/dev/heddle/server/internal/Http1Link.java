@@ -35,6 +35,7 @@ final class Http1Link extends Link {
 
   private @Nullable SocketAddress peer;
   private @Nullable Http1Exchange exchange;
+  private @Nullable WebSocketPump upgraded;
   private Stage stage = Stage.UNANSWERED;
   private boolean keepAlive;
   private boolean awaitingContinue;
@@ -55,6 +56,9 @@ final class Http1Link extends Link {
   @Override
   void onInput(ByteBuf bytes) {
     reader.add(bytes);
+    if (upgraded != null) {
+      upgraded.onInput();
+    }
   }
 
   @Override
@@ -69,9 +73,13 @@ final class Http1Link extends Link {
 
   @Override
   void advance() {
-    if (exchange != null && carryOn(exchange)) {
+    if (upgraded == null && exchange != null && carryOn(exchange)) {
       exchange = null;
       phase.reset();
+    }
+    if (upgraded != null) {
+      upgraded.advance();
+      return;
     }
     // Responses that the peer has not taken hold back its next request.
     if (exchange == null && isOpen() && !isCongested()) {
@@ -133,6 +141,12 @@ final class Http1Link extends Link {
     boolean answered = current.isAnswered();
     Answer answer = current.answer();
 
+    WebSocketWire webSocket = current.webSocket();
+    if (webSocket != null && answer != null) {
+      writer.writeUpgrade(answer);
+      upgraded = new WebSocketPump(this, reader, webSocket);
+      return false;
+    }
     if (current.inbox != null) {
       feedBody(current, current.inbox, answered || stopped);
     }
@@ -243,7 +257,9 @@ final class Http1Link extends Link {
 
   @Override
   void onSweep(long now) {
-    if (exchange != null) {
+    if (upgraded != null) {
+      upgraded.onSweep(now);
+    } else if (exchange != null) {
       sweepExchange(exchange, now);
     } else if (hasUnsentOutput()) {
       phase.reset(); // The write timeout covers this.
@@ -296,6 +312,9 @@ final class Http1Link extends Link {
   @Override
   void onClosed(String reason) {
     reader.discard();
+    if (upgraded != null) {
+      upgraded.onClosed();
+    }
     if (exchange != null) {
       exchange.abandon(reason);
     }

@@ -60,6 +60,12 @@ final class RequestReader {
     return input != null && !starved;
   }
 
+  /** After an upgrade: the input that the new protocol has yet to read, if any. */
+  @Nullable ByteBuf rawInput() {
+    releaseIfEmpty();
+    return input;
+  }
+
   /** Returns the next request's head, or null if more input is needed. */
   @Nullable RequestHead readHead() throws Refusal {
     ByteBuf bytes = input;

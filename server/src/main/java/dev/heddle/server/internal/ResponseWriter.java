@@ -41,6 +41,12 @@ final class ResponseWriter {
     link.output(CONTINUE.length).writeBytes(CONTINUE);
   }
 
+  void writeUpgrade(Answer answer) {
+    heads.begin(answer.status(), null, answer.headers());
+    heads.upgrade();
+    heads.writeTo(link, 0);
+  }
+
   void writeRefusal(Refusal refusal, boolean toHeadRequest) {
     byte[] body = refusal.body();
     heads.begin(refusal.status(), ContentType.TEXT, NO_HEADERS);

@@ -48,6 +48,12 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     this.links = new LinkSet(this, sweepNanos);
   }
 
+  /** The calling task's loop, or null if the caller is not a task of a server. */
+  static @Nullable ServerLoop current() {
+    Loop tasks = Loop.current();
+    return tasks != null && tasks.driver() instanceof ServerLoop loop ? loop : null;
+  }
+
   void start(LoopGroup group, int index) {
     this.group = group;
     tasks = group.loop(index);

@@ -1,0 +1,276 @@
+package dev.heddle.server.internal;
+
+import dev.heddle.server.http.internal.BodyLimits;
+import dev.heddle.server.websocket.CloseStatus;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.ChannelHandlerContext;
+import io.netty.handler.codec.http.websocketx.BinaryWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.CloseWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.CorruptedWebSocketFrameException;
+import io.netty.handler.codec.http.websocketx.PingWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.PongWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.TextWebSocketFrame;
+import io.netty.handler.codec.http.websocketx.WebSocketFrame;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CodingErrorAction;
+import java.nio.charset.StandardCharsets;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The loop's side of a WebSocket, to which an {@link Http1Link} passes its events after the
+ * upgrade. Pings and the close handshake are answered here, whatever the handler is doing.
+ */
+final class WebSocketPump {
+  /** How long a close frame waits for the handler's answers to the messages before it. */
+  private static final long LAST_ANSWERS_MILLIS = 1000;
+
+  /** What a connection may hold without drawing on the server's bound on all messages. */
+  private static final int UNCHARGED_BYTES = 128 << 10;
+
+  private static final int MAX_CLOSE_BYTES = 125;
+
+  private final Link link;
+  private final RequestReader input;
+  private final WebSocketWire wire;
+  private final BodyLimits memory;
+  private final FrameReader reader;
+  private final FrameWriter writer;
+  private final long pingNanos;
+  private final long closeNanos;
+  private final Stopwatch silence = new Stopwatch();
+  private final Stopwatch closing = new Stopwatch();
+
+  /** Only the latest ping is answered while output waits (RFC 6455, section 5.5.3). */
+  private byte @Nullable [] pongDue;
+
+  private boolean pingDue;
+  private boolean pinged;
+  private boolean inputOver;
+  private boolean closeBegun;
+  private long charged;
+
+  WebSocketPump(Link link, RequestReader input, WebSocketWire wire) {
+    ChannelHandlerContext context = link.channel().pipeline().context(link);
+    this.link = link;
+    this.input = input;
+    this.wire = wire;
+    this.memory = wire.exchange.bodyLimits();
+    this.reader = new FrameReader(context, wire.options.maxMessageBytes());
+    this.writer = new FrameWriter(link, context);
+    this.pingNanos = TimeUnit.NANOSECONDS.convert(wire.options.pingInterval());
+    this.closeNanos = TimeUnit.NANOSECONDS.convert(wire.options.closeTimeout());
+  }
+
+  /** Any byte shows that the peer lives, since its pong may be stuck behind a long frame. */
+  void onInput() {
+    silence.reset();
+    pinged = false;
+  }
+
+  void advance() {
+    boolean paused = !inputOver && receive();
+    if (!inputOver) {
+      charge();
+    }
+    if (inputOver) {
+      input.discard();
+      if (wire.inbox.isSettled()) {
+        wire.outbox.end();
+      }
+    }
+    link.setReading(inputOver || !paused);
+    if (send() && inputOver) {
+      link.finish(true);
+    }
+  }
+
+  /** Decodes the input so far, and returns whether it stopped because the inbox is full. */
+  private boolean receive() {
+    try {
+      while (!inputOver) {
+        if (wire.inbox.isFull()) {
+          return true;
+        }
+        ByteBuf bytes = input.rawInput();
+        WebSocketFrame frame = bytes == null ? null : reader.next(bytes);
+        if (frame == null) {
+          if (link.inputEnded()) {
+            fail(CloseStatus.ABNORMAL, "The peer left without a close frame");
+          }
+          break;
+        }
+        try {
+          accept(frame);
+        } finally {
+          frame.release();
+        }
+      }
+    } catch (CorruptedWebSocketFrameException e) {
+      fail(e.closeStatus().code(), String.valueOf(e.getMessage()));
+    }
+    return false;
+  }
+
+  private void accept(WebSocketFrame frame) {
+    if (frame instanceof CloseWebSocketFrame close) {
+      acceptClose(close);
+    } else if (frame instanceof PingWebSocketFrame) {
+      pongDue = ByteBufUtil.getBytes(frame.content());
+      if (!closeBegun && writer.catchUp()) {
+        beginControlFrame();
+      }
+    } else if (!(frame instanceof PongWebSocketFrame)) {
+      Payload message = reader.join(frame);
+      if (message != null) {
+        wire.inbox.offer(message);
+      }
+    }
+  }
+
+  private void acceptClose(CloseWebSocketFrame close) {
+    int code = close.content().isReadable() ? close.statusCode() : CloseStatus.NO_CODE;
+    if (close.content().isReadable() && !CloseStatus.isSendable(code)) {
+      fail(CloseStatus.PROTOCOL_ERROR, "The close code " + code + " is not valid");
+      return;
+    }
+    wire.settle(new CloseStatus(code, close.reasonText()));
+    wire.inbox.end(null);
+    endInput();
+  }
+
+  private void fail(int code, String reason) {
+    wire.fail(code, reason);
+    endInput();
+  }
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The timer does no harm after the close.
+  private void endInput() {
+    inputOver = true;
+    releaseMemory();
+    if (!wire.inbox.isSettled()) {
+      link.loop.schedule(this::endOutput, LAST_ANSWERS_MILLIS, TimeUnit.MILLISECONDS);
+    }
+  }
+
+  private void endOutput() {
+    wire.outbox.end();
+    link.signal();
+  }
+
+  private void charge() {
+    ByteBuf bytes = input.rawInput();
+    long held = wire.inbox.weight() + reader.heldBytes() + (bytes == null ? 0 : bytes.writerIndex());
+    long due = Math.max(0, held - UNCHARGED_BYTES);
+    if (due > charged && !memory.tryHold(due - charged)) {
+      fail(CloseStatus.TRY_AGAIN_LATER, "The server holds too many large messages");
+      return;
+    }
+    if (due < charged) {
+      memory.release(charged - due);
+    }
+    charged = due;
+  }
+
+  private void releaseMemory() {
+    reader.forget();
+    memory.release(charged);
+    charged = 0;
+  }
+
+  /** Writes what the peer has room for, and returns whether that included the close frame. */
+  private boolean send() {
+    while (writer.catchUp()) {
+      if (closeBegun) {
+        return true;
+      }
+      if (beginControlFrame()) {
+        continue;
+      }
+      boolean ended = wire.outbox.hasEnded();
+      Payload message = wire.outbox.poll();
+      if (message != null) {
+        ByteBuf bytes = Unpooled.wrappedBuffer(message.bytes());
+        writer.begin(
+            message.text() ? new TextWebSocketFrame(bytes) : new BinaryWebSocketFrame(bytes));
+      } else if (ended) {
+        beginClose(Objects.requireNonNull(wire.status()));
+      } else {
+        break;
+      }
+    }
+    return false;
+  }
+
+  private boolean beginControlFrame() {
+    if (pongDue != null) {
+      writer.begin(new PongWebSocketFrame(Unpooled.wrappedBuffer(pongDue)));
+      pongDue = null;
+    } else if (pingDue) {
+      writer.begin(new PingWebSocketFrame(Unpooled.EMPTY_BUFFER));
+      pingDue = false;
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private void beginClose(CloseStatus status) {
+    closeBegun = true;
+    if (status.code() == CloseStatus.ABNORMAL) {
+      return;
+    }
+    ByteBuffer body = ByteBuffer.allocate(MAX_CLOSE_BYTES);
+    if (status.code() != CloseStatus.NO_CODE) {
+      body.putShort((short) status.code());
+      // The encoder stops at the last whole character that fits.
+      StandardCharsets.UTF_8
+          .newEncoder()
+          .onMalformedInput(CodingErrorAction.REPLACE)
+          .encode(CharBuffer.wrap(status.reason()), body, true);
+    }
+    writer.begin(new CloseWebSocketFrame(true, 0, Unpooled.wrappedBuffer(body.flip())));
+  }
+
+  void onSweep(long now) {
+    if (closeBegun) {
+      if (link.hasUnsentOutput()) {
+        closing.reset(); // The write timeout covers this.
+      } else if (closing.read(now) >= closeNanos) {
+        link.finish(true);
+      }
+    } else if (wire.status() == null && link.loop.links().isDraining()) {
+      wire.settle(new CloseStatus(CloseStatus.GOING_AWAY, "The server is shutting down"));
+      wire.inbox.end(null);
+      wire.outbox.end();
+      advance();
+    } else if (pingNanos > 0 && !inputOver) {
+      checkSilence(now);
+    }
+  }
+
+  private void checkSilence(long now) {
+    // The peer cannot be heard while reading is paused, nor answer a ping that is still queued.
+    if (wire.inbox.isFull() || (pinged && (pingDue || link.hasUnsentOutput()))) {
+      silence.reset();
+    } else if (silence.read(now) >= pingNanos) {
+      if (pinged) {
+        link.reset("The peer did not answer a ping");
+        return;
+      }
+      pinged = true;
+      pingDue = true;
+      silence.reset();
+      link.signal();
+    }
+  }
+
+  void onClosed() {
+    writer.discard();
+    releaseMemory();
+  }
+}

@@ -1,0 +1,50 @@
+package dev.heddle.server.websocket;
+
+import dev.heddle.coroutine.CancelledException;
+import dev.heddle.coroutine.StackBudgetException;
+import dev.heddle.server.http.BodyWriter;
+import dev.heddle.server.http.Request;
+import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.Upgrade;
+import dev.heddle.server.internal.WebSocketWire;
+import java.io.OutputStream;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Runs a handler after an accepted handshake, and closes its socket however it ends. */
+record Session(
+    Request request,
+    @Nullable String subprotocol,
+    WebSocketOptions options,
+    WebSocketHandler handler)
+    implements BodyWriter, Upgrade {
+  private static final Logger LOG = LoggerFactory.getLogger(WebSocket.class);
+
+  /** Reached only if middleware has changed the status, which calls the upgrade off. */
+  @Override
+  public void writeTo(OutputStream out) {}
+
+  @Override
+  public void takeOver(Exchange exchange, String[] headers) throws Exception {
+    WebSocketWire wire = WebSocketWire.open(exchange, headers, options);
+    if (wire == null) {
+      return;
+    }
+    int code = CloseStatus.INTERNAL_ERROR;
+    try {
+      handler.handle(new WebSocket(request, subprotocol, wire));
+      code = CloseStatus.NORMAL;
+    } catch (WebSocketException | CancelledException e) {
+      if (wire.status() == null) {
+        throw e; // It is about another socket or task.
+      }
+      LOG.debug("{} for {} ended: {}", request.route(), request.peer(), e.getMessage());
+    } catch (StackBudgetException e) {
+      code = CloseStatus.TRY_AGAIN_LATER;
+      LOG.debug("{} for {} was shed: {}", request.route(), request.peer(), e.getMessage());
+    } finally {
+      wire.close(new CloseStatus(code, ""));
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package dev.heddle.server.websocket;
+
+import dev.heddle.server.http.Handler;
+import dev.heddle.server.http.Request;
+import dev.heddle.server.internal.Payload;
+import dev.heddle.server.internal.WebSocketWire;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An open WebSocket. Fragments, pings and the close handshake are handled for you.
+ *
+ * <pre>{@code
+ * Router.builder().get("/echo", StackClass.IO, WebSocket.upgrade(socket -> {
+ *   for (Message message; (message = socket.receive()) != null; ) socket.send(message);
+ * }));
+ * }</pre>
+ *
+ * <p>Any task or thread may use it. One may receive at a time. Any number may send, and each
+ * message arrives whole, in its sender's order. A receive or send that is cancelled has no effect.
+ *
+ * <p>When the connection has ended and {@link #receive} has not yet said so, the handler is
+ * cancelled: at once if it only ever sent, and otherwise when it has not received for the {@link
+ * WebSocketOptions#withCloseTimeout close timeout}.
+ */
+public final class WebSocket implements AutoCloseable {
+  private final Request request;
+  private final @Nullable String subprotocol;
+  private final WebSocketWire wire;
+
+  WebSocket(Request request, @Nullable String subprotocol, WebSocketWire wire) {
+    this.request = request;
+    this.subprotocol = subprotocol;
+    this.wire = wire;
+  }
+
+  /** Like {@link #upgrade(WebSocketOptions, WebSocketHandler)}, with the default options. */
+  public static Handler upgrade(WebSocketHandler handler) {
+    return upgrade(WebSocketOptions.DEFAULT, handler);
+  }
+
+  /**
+   * Returns a handler for a GET route that checks the handshake and answers 101. Middleware runs
+   * before that, and may refuse the request or add headers.
+   */
+  public static Handler upgrade(WebSocketOptions options, WebSocketHandler handler) {
+    return new Handshake(Objects.requireNonNull(options), Objects.requireNonNull(handler));
+  }
+
+  /** Returns the request that was upgraded, with its parameters and attributes. */
+  public Request request() {
+    return request;
+  }
+
+  /** Returns the subprotocol that both sides agreed on, if any. */
+  public Optional<String> subprotocol() {
+    return Optional.ofNullable(subprotocol);
+  }
+
+  /**
+   * Parks until a whole message has arrived.
+   *
+   * @return the message, or null once either side has closed
+   * @throws WebSocketException if the connection was lost, or the peer broke the protocol or the
+   *     limit; the messages before that are returned first
+   */
+  public @Nullable Message receive() throws IOException {
+    Payload payload = wire.receive();
+    return payload == null ? null : new Message(payload);
+  }
+
+  /** Sends a text message, as {@link #send(Message)} does. */
+  public void send(String text) throws IOException {
+    send(Message.ofText(text));
+  }
+
+  /** Sends a binary message, as {@link #send(Message)} does. The caller may reuse the array. */
+  public void send(byte[] bytes) throws IOException {
+    send(Message.ofBytes(bytes));
+  }
+
+  /**
+   * Sends a message, parking while the peer is slow.
+   *
+   * @throws WebSocketException if the socket is closed
+   */
+  public void send(Message message) throws IOException {
+    wire.send(message.payload);
+  }
+
+  /**
+   * Sends a message unless 32 KiB are waiting already, and returns whether it did. Never parks.
+   *
+   * @throws WebSocketException if the socket is closed
+   */
+  public boolean trySend(Message message) throws IOException {
+    return wire.trySend(message.payload);
+  }
+
+  /** Closes with code 1000; see {@link #close(int, String)}. */
+  @Override
+  public void close() {
+    close(CloseStatus.NORMAL, "");
+  }
+
+  /**
+   * Sends the messages so far and then a close frame, without waiting. Parked sends throw, and
+   * receives end. Only the first close, by either side, gives the status.
+   *
+   * @param reason is cut to the 123 bytes that a close frame can hold
+   * @throws IllegalArgumentException if the code is not {@link CloseStatus#isSendable sendable}
+   */
+  public void close(int code, String reason) {
+    if (!CloseStatus.isSendable(code)) {
+      throw new IllegalArgumentException(
+          "A close frame cannot carry the code " + code + ": use 1000, or 4000 to 4999 for your own");
+    }
+    wire.close(new CloseStatus(code, Objects.requireNonNull(reason)));
+  }
+
+  /** Returns why the socket ended, or nothing while it is open. */
+  public Optional<CloseStatus> closeStatus() {
+    return Optional.ofNullable(wire.status());
+  }
+
+  @Override
+  public String toString() {
+    return "WebSocket with " + request.peer();
+  }
+}

@@ -1,0 +1,31 @@
+package dev.heddle.server.websocket;
+
+import java.io.IOException;
+
+/** A WebSocket has failed, or was used after its close. A handler need not catch it. */
+public final class WebSocketException extends IOException {
+  private final int code;
+  private final String reason;
+
+  /** Creates one for a WebSocket that ended with this status. */
+  public WebSocketException(CloseStatus status) {
+    super("The WebSocket is closed with code " + status.code() + suffix(status.reason()));
+    this.code = status.code();
+    this.reason = status.reason();
+  }
+
+  /** Returns why the WebSocket ended. */
+  public CloseStatus status() {
+    return new CloseStatus(code, reason);
+  }
+
+  /** The reason may be the peer's, and must not forge a line of a log. */
+  private static String suffix(String reason) {
+    StringBuilder text = new StringBuilder(reason.isEmpty() ? "" : ": ");
+    for (int i = 0; i < reason.length(); i++) {
+      char c = reason.charAt(i);
+      text.append(Character.isISOControl(c) ? ' ' : c);
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,119 @@
+package dev.heddle.server.websocket;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/**
+ * How a WebSocket route behaves. Immutable: start from {@link #DEFAULT}. A bad value throws {@link
+ * IllegalArgumentException}.
+ */
+public final class WebSocketOptions {
+  /** Messages up to 4 MiB, pages of the same origin only, no subprotocol, pings after 30 s. */
+  public static final WebSocketOptions DEFAULT =
+      new WebSocketOptions(
+          4 << 20, List.of(), Origins.SAME, Duration.ofSeconds(30), Duration.ofSeconds(5));
+
+  private static final Pattern TOKEN = Pattern.compile("[\\w!#$%&'*+.^`|~-]+");
+  private static final int LARGEST_LIMIT = 1 << 30;
+
+  private final int maxMessageBytes;
+  private final List<String> subprotocols;
+  private final Origins origins;
+  private final Duration pingInterval;
+  private final Duration closeTimeout;
+
+  private WebSocketOptions(
+      int maxMessageBytes,
+      List<String> subprotocols,
+      Origins origins,
+      Duration pingInterval,
+      Duration closeTimeout) {
+    this.maxMessageBytes = maxMessageBytes;
+    this.subprotocols = subprotocols;
+    this.origins = origins;
+    this.pingInterval = pingInterval;
+    this.closeTimeout = closeTimeout;
+  }
+
+  /** A larger message from the peer, in one frame or many, closes the socket with code 1009. */
+  public WebSocketOptions withMaxMessageBytes(long bytes) {
+    if (bytes < 1 || bytes > LARGEST_LIMIT) {
+      throw new IllegalArgumentException(
+          "maxMessageBytes must be from 1 byte to 1 GiB, but is " + bytes);
+    }
+    return new WebSocketOptions((int) bytes, subprotocols, origins, pingInterval, closeTimeout);
+  }
+
+  /** Agrees on the first of these that the client offers, or on none if it offers none of them. */
+  public WebSocketOptions withSubprotocols(String... names) {
+    for (String name : names) {
+      if (!TOKEN.matcher(name).matches()) {
+        throw new IllegalArgumentException(
+            "\"" + name + "\" is not a subprotocol: give each as one word, such as chat.v2");
+      }
+    }
+    return new WebSocketOptions(
+        maxMessageBytes, List.of(names), origins, pingInterval, closeTimeout);
+  }
+
+  /**
+   * Also accepts pages from these origins, such as {@code https://app.example.com}, or from all if
+   * one is {@code "*"}. A request with no Origin header is not from a browser, and always passes.
+   */
+  public WebSocketOptions withAllowedOrigins(String... allowed) {
+    return new WebSocketOptions(
+        maxMessageBytes,
+        subprotocols,
+        Origins.alsoAllowing(Arrays.asList(allowed)),
+        pingInterval,
+        closeTimeout);
+  }
+
+  /**
+   * Pings a peer that has been silent for this long, and drops it if it stays silent for as long
+   * again. Zero turns pings off.
+   */
+  public WebSocketOptions withPingInterval(Duration interval) {
+    if (interval.isNegative()) {
+      throw new IllegalArgumentException("pingInterval must not be negative, but is " + interval);
+    }
+    return new WebSocketOptions(maxMessageBytes, subprotocols, origins, interval, closeTimeout);
+  }
+
+  /**
+   * Sets how long the peer has to answer a close frame, and a handler to notice that its connection
+   * has ended. The default is 5 seconds.
+   */
+  public WebSocketOptions withCloseTimeout(Duration timeout) {
+    if (timeout.isNegative() || timeout.isZero()) {
+      throw new IllegalArgumentException("closeTimeout must be longer than zero, but is " + timeout);
+    }
+    return new WebSocketOptions(maxMessageBytes, subprotocols, origins, pingInterval, timeout);
+  }
+
+  /** The largest message that the peer may send. */
+  public int maxMessageBytes() {
+    return maxMessageBytes;
+  }
+
+  /** The server's subprotocols, best first. */
+  public List<String> subprotocols() {
+    return subprotocols;
+  }
+
+  /** The silence after which the peer is pinged; zero for never. */
+  public Duration pingInterval() {
+    return pingInterval;
+  }
+
+  /** How long each side has to act on a close. */
+  public Duration closeTimeout() {
+    return closeTimeout;
+  }
+
+  Origins origins() {
+    return origins;
+  }
+}
