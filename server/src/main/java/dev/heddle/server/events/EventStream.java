@@ -48,7 +48,8 @@ public final class EventStream {
       throw new IllegalArgumentException("A heartbeat must not be negative, but is " + heartbeat);
     }
     Objects.requireNonNull(producer);
-    return Response.stream("text/event-stream", out -> new EventStream(out, heartbeat).run(producer))
+    return Response.stream(
+            "text/event-stream", out -> new EventStream(out, heartbeat).run(producer))
         .withHeader("Cache-Control", "no-cache")
         .withHeader("X-Accel-Buffering", "no"); // Or nginx holds events back.
   }

@@ -1,6 +1,7 @@
 package dev.heddle.server.internal;
 
 import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.Task;
 import dev.heddle.coroutine.TaskOptions;
 import dev.heddle.coroutine.internal.LoopJob;
 import io.netty.util.concurrent.Future;
@@ -29,6 +30,7 @@ public final class Heartbeat {
   private volatile long silentSince = System.nanoTime();
   private volatile boolean stopped;
   private @Nullable Future<?> timer;
+  private @Nullable Task<?> lastBeat;
 
   public Heartbeat(Duration interval, Runnable beat) {
     this.intervalNanos = TimeUnit.NANOSECONDS.convert(interval);
@@ -65,12 +67,18 @@ public final class Heartbeat {
     if (left <= 0) {
       left = intervalNanos;
       postpone();
-      try {
-        loop.tasks().group().spawn(options, beat::run);
-      } catch (RejectedExecutionException expected) {
-        // The scheduler is full or closing. The next beat tries again.
-      }
+      spawnBeat(loop);
     }
     timer = loop.schedule(this::post, left, TimeUnit.NANOSECONDS);
+  }
+
+  private void spawnBeat(ServerLoop on) {
+    try {
+      if (lastBeat == null || lastBeat.state().isDone()) {
+        lastBeat = on.tasks().group().spawn(options, beat::run);
+      }
+    } catch (RejectedExecutionException expected) {
+      // The scheduler is full or closing. The next beat tries again.
+    }
   }
 }

@@ -164,7 +164,8 @@ final class WebSocketPump {
 
   private void charge() {
     ByteBuf bytes = input.rawInput();
-    long held = wire.inbox.weight() + reader.heldBytes() + (bytes == null ? 0 : bytes.writerIndex());
+    long held =
+        wire.inbox.weight() + reader.heldBytes() + (bytes == null ? 0 : bytes.writerIndex());
     long due = Math.max(0, held - UNCHARGED_BYTES);
     if (due > charged && !memory.tryHold(due - charged)) {
       fail(CloseStatus.TRY_AGAIN_LATER, "The server holds too many large messages");

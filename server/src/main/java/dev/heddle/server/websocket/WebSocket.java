@@ -115,7 +115,9 @@ public final class WebSocket implements AutoCloseable {
   public void close(int code, String reason) {
     if (!CloseStatus.isSendable(code)) {
       throw new IllegalArgumentException(
-          "A close frame cannot carry the code " + code + ": use 1000, or 4000 to 4999 for your own");
+          "A close frame cannot carry the code "
+              + code
+              + ": use 1000, or 4000 to 4999 for your own");
     }
     wire.close(new CloseStatus(code, Objects.requireNonNull(reason)));
   }

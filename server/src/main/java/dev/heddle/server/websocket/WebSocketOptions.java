@@ -88,7 +88,8 @@ public final class WebSocketOptions {
    */
   public WebSocketOptions withCloseTimeout(Duration timeout) {
     if (timeout.isNegative() || timeout.isZero()) {
-      throw new IllegalArgumentException("closeTimeout must be longer than zero, but is " + timeout);
+      throw new IllegalArgumentException(
+          "closeTimeout must be longer than zero, but is " + timeout);
     }
     return new WebSocketOptions(maxMessageBytes, subprotocols, origins, pingInterval, timeout);
   }

@@ -38,7 +38,8 @@ record RawSocket(RawClient client) {
             "Connection: keep-alive, Upgrade",
             "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==",
             "Sec-WebSocket-Version: 13");
-    return RawClient.head("GET", path, Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
+    return RawClient.head(
+        "GET", path, Stream.concat(usual, Stream.of(more)).toArray(String[]::new));
   }
 
   static RawSocket open(TestServer server) throws IOException {

@@ -156,16 +156,26 @@ class WebSocketTest {
     byte[] surrogate = {(byte) 0xed, (byte) 0xa0, (byte) 0x80};
     Map<byte[], Integer> cases =
         Map.of(
-            new byte[] {(byte) (FIN | TEXT), 1, 'a'}, 1002,
-            frame(FIN | 0x40 | TEXT, new byte[0]), 1002,
-            frame(FIN | 3, new byte[0]), 1002,
-            frame(FIN | MORE, new byte[0]), 1002,
-            frame(FIN | PING, new byte[126]), 1002,
-            frame(FIN | CLOSE, new byte[] {3, (byte) 0xed}), 1002,
-            RawSocket.header(FIN | BINARY, 1L << 40), 1009,
-            frame(FIN | TEXT, surrogate), 1007,
-            frame(FIN | TEXT, new byte[] {(byte) 0xc3}), 1007,
-            frame(TEXT, new byte[] {(byte) 0xff, 'a', 'b', 'c'}), 1007);
+            new byte[] {(byte) (FIN | TEXT), 1, 'a'},
+            1002,
+            frame(FIN | 0x40 | TEXT, new byte[0]),
+            1002,
+            frame(FIN | 3, new byte[0]),
+            1002,
+            frame(FIN | MORE, new byte[0]),
+            1002,
+            frame(FIN | PING, new byte[126]),
+            1002,
+            frame(FIN | CLOSE, new byte[] {3, (byte) 0xed}),
+            1002,
+            RawSocket.header(FIN | BINARY, 1L << 40),
+            1009,
+            frame(FIN | TEXT, surrogate),
+            1007,
+            frame(FIN | TEXT, new byte[] {(byte) 0xc3}),
+            1007,
+            frame(TEXT, new byte[] {(byte) 0xff, 'a', 'b', 'c'}),
+            1007);
     try (LogCapture log = new LogCapture();
         TestServer server = serve(this::echoAndReport)) {
       for (Map.Entry<byte[], Integer> each : cases.entrySet()) {
@@ -245,9 +255,11 @@ class WebSocketTest {
   @Test
   void bothDirectionsPushBack() throws Exception {
     AtomicInteger sent = new AtomicInteger();
-    int total = 1000;
+    int total = 400;
     try (TestServer server = serve(WebSocketTest::echo)) {
       RawSocket socket = RawSocket.open(server);
+      socket.client().socket().setSendBufferSize(64 << 10);
+      socket.client().socket().setReceiveBufferSize(128 << 10);
       byte[] frame = frame(FIN | BINARY, new byte[60_000]);
       Background sender =
           Background.run(
