@@ -160,8 +160,7 @@ final class Round {
       System.gc();
       ledger.count("collections");
     } else if (choice < 3) {
-      ManagementFactory.getThreadMXBean().dumpAllThreads(true, false, 64);
-      ledger.count("thread dumps");
+      dumpThreads();
     } else if (choice < 5) {
       pool.close();
     } else if (choice < 25) {
@@ -170,6 +169,16 @@ final class Round {
       new Victim(this, random.split()).suffer(2);
     } else {
       Thread.sleep(1);
+    }
+  }
+
+  private void dumpThreads() {
+    try {
+      ManagementFactory.getThreadMXBean().dumpAllThreads(true, false, 64);
+      ledger.count("thread dumps");
+    } catch (NullPointerException e) {
+      // JDK 25 lists a thread that is attaching through JNI before its Thread object is complete.
+      ledger.count("thread dumps that the JDK failed");
     }
   }
 
