@@ -21,7 +21,7 @@ COPY --from=build /src/examples/target/heddle-examples.jar /src/loadtest/target/
 COPY config/container/entrypoint config/container/healthcheck /opt/heddle/
 USER 10001:10001
 WORKDIR /home/heddle
-ENV HEDDLE_HTTP_PORT=8080 LANG=C.UTF-8
+ENV HEDDLE_HTTP_PORT=8080 HEDDLE_ADMIN_PORT=9090 LANG=C.UTF-8
 EXPOSE 8080 9000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=15s CMD ["/opt/heddle/healthcheck"]
 ENTRYPOINT ["/opt/heddle/entrypoint"]

@@ -11,9 +11,11 @@ services:
     <<: *heddle
     mem_limit: 2g
     memswap_limit: 2g
+    command: demo --admin-host=0.0.0.0
     ports:
       - 127.0.0.1:8080:8080
       - 127.0.0.1:9000:9000
+      - 127.0.0.1:9090:9090
 
   generator:
     <<: *heddle

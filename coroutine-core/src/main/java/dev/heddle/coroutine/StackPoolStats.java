@@ -14,6 +14,9 @@ public interface StackPoolStats {
 
     /** Returns how many tasks and coroutines wait for a stack. */
     int waiting();
+
+    /** Returns this class's share of {@link StackPoolStats#chargedBytes}. */
+    long chargedBytes();
   }
 
   /** Returns the number of stacks, idle or in use. */

@@ -38,6 +38,7 @@ class DemoTest {
             "--http-port",
             "0",
             "--echo-port=0",
+            "--admin-port=0",
             "--host=127.0.0.1",
             "--loops=1",
             "--memory-limit=1GiB",
@@ -94,7 +95,7 @@ class DemoTest {
   @Test
   void readyLineNamesThePortsAndTheEngine() {
     assertThat(demo.firstLine())
-        .matches("ready http=\\d+ echo=\\d+ engine=" + StackPool.shared().engine());
+        .matches("ready http=\\d+ echo=\\d+ admin=\\d+ engine=" + StackPool.shared().engine());
   }
 
   @Test

@@ -41,6 +41,7 @@ class MainTest {
                   "--engine=Threads",
                   "--stack-budget=NONE",
                   "--echo-port=0",
+                  "--admin-port=0",
                   "--http-port",
                   port))
           .contains(port)

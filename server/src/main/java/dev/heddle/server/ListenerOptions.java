@@ -20,6 +20,7 @@ public final class ListenerOptions {
   private final OptionalInt maxStacks;
   private final Duration readTimeout;
   private final @Nullable Limits limits;
+  private final TrustedProxies proxyProtocol;
   private final @Nullable Tls tls;
 
   private ListenerOptions(Builder builder) {
@@ -30,6 +31,7 @@ public final class ListenerOptions {
     maxStacks = builder.maxStacks;
     readTimeout = builder.readTimeout;
     limits = builder.limits;
+    proxyProtocol = builder.proxyProtocol;
     tls = builder.tls;
   }
 
@@ -78,6 +80,11 @@ public final class ListenerOptions {
     return Optional.ofNullable(tls);
   }
 
+  /** The peers whose connections start with a PROXY protocol header. */
+  public TrustedProxies proxyProtocol() {
+    return proxyProtocol;
+  }
+
   /** Builds {@link ListenerOptions}. A bad value throws {@link IllegalArgumentException}. */
   public static final class Builder {
     private final int port;
@@ -88,6 +95,7 @@ public final class ListenerOptions {
     private OptionalInt maxStacks = OptionalInt.empty();
     private Duration readTimeout = Duration.ZERO;
     private @Nullable Limits limits;
+    private TrustedProxies proxyProtocol = TrustedProxies.NONE;
     private @Nullable Tls tls;
 
     private Builder(int port) {
@@ -168,6 +176,17 @@ public final class ListenerOptions {
     /** Accepts only TLS connections. A handler starts once the handshake is complete. */
     public Builder tls(Tls tls) {
       this.tls = Objects.requireNonNull(tls, "tls");
+      return this;
+    }
+
+    /**
+     * Makes connections from these proxies start with a PROXY protocol header, version 1 or 2,
+     * whose client handlers then see as their peer. One that has no such header within the {@link
+     * Limits#headerTimeout header timeout} is closed. Any other peer is served as a direct client,
+     * and no header is taken from it.
+     */
+    public Builder proxyProtocol(TrustedProxies proxies) {
+      proxyProtocol = Objects.requireNonNull(proxies, "proxies");
       return this;
     }
 

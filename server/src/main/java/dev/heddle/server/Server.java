@@ -3,6 +3,7 @@ package dev.heddle.server;
 import dev.heddle.coroutine.Scheduler;
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
+import dev.heddle.server.admin.internal.AdminPlan;
 import dev.heddle.server.http.Router;
 import dev.heddle.server.http.internal.BodyLimits;
 import dev.heddle.server.http.internal.Routes;
@@ -22,6 +23,8 @@ import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A running server: its listeners, and the event loops that resume their handlers.
@@ -82,16 +85,25 @@ public final class Server implements AutoCloseable {
         running.refusals());
   }
 
+  /** Whether the server wants new work, which it does until {@link #close} is called. */
+  public boolean isReady() {
+    return !running.isClosing();
+  }
+
+  RunningServer running() {
+    return running;
+  }
+
   /** Blocks until the server has been closed and has stopped. */
   public void awaitShutdown() throws InterruptedException {
     running.awaitShutdown();
   }
 
   /**
-   * Shuts down gracefully: stops accepting, closes idle connections, lets work in flight finish
-   * within the grace period, and then cancels what is left. It returns when every handler has ended
-   * and the server's threads and descriptors are gone. Called from one of the server's own tasks,
-   * it starts the shutdown and returns at once.
+   * Shuts down gracefully: turns unready, serves on for the drain delay, stops accepting, closes
+   * idle connections, lets work in flight finish within the grace period, and then cancels what is
+   * left. It returns when every handler has ended and the server's threads and descriptors are
+   * gone. Called from one of the server's own tasks, it starts the shutdown and returns at once.
    */
   @Override
   public void close() {
@@ -108,6 +120,9 @@ public final class Server implements AutoCloseable {
     private OptionalInt maxConnections = OptionalInt.empty();
     private long maxTotalBodyBytes = BodyLimits.defaultMaxTotalBytes();
     private Duration gracePeriod = Duration.ofSeconds(20);
+    private Duration drainDelay = Duration.ZERO;
+    private @Nullable AdminPlan admin;
+    private @Nullable Boolean requestMetrics;
 
     private Builder() {}
 
@@ -197,6 +212,54 @@ public final class Server implements AutoCloseable {
     }
 
     /**
+     * Sets how long {@link Server#close} goes on serving after {@code /ready} has turned false, so
+     * that load balancers notice before the listeners close. The default is no delay.
+     */
+    public Builder drainDelay(Duration delay) {
+      drainDelay = Settings.notNegative("drainDelay", delay);
+      return this;
+    }
+
+    /** Adds the admin listener on loopback; see {@link #admin(ListenerOptions)}. */
+    public Builder admin(int port) {
+      return admin(ListenerOptions.onPort(port).build());
+    }
+
+    /**
+     * Adds the admin listener, named {@code admin} by default. It serves {@code /health}, {@code
+     * /ready}, {@code /metrics}, {@code /coroutines} and a dashboard to whoever can reach it. It
+     * has a loop, stacks and connections of its own, so it answers when the server has none to
+     * spare.
+     */
+    public Builder admin(ListenerOptions options) {
+      admin = new AdminPlan(Objects.requireNonNull(options, "options"), null);
+      return this;
+    }
+
+    /**
+     * Adds the admin listener, with {@code /metrics} served from a registry of your own.
+     *
+     * @param metrics returns Prometheus text, as {@code PrometheusMeterRegistry::scrape} does. Bind
+     *     {@link ServerMetrics} to that registry to include the server's series
+     */
+    public Builder admin(ListenerOptions options, Supplier<String> metrics) {
+      admin =
+          new AdminPlan(
+              Objects.requireNonNull(options, "options"),
+              Objects.requireNonNull(metrics, "metrics"));
+      return this;
+    }
+
+    /**
+     * Sets whether requests are counted and timed by route, for {@code /metrics}, the dashboard and
+     * {@link ServerMetrics}. By default they are if there is an admin listener.
+     */
+    public Builder requestMetrics(boolean enabled) {
+      requestMetrics = enabled;
+      return this;
+    }
+
+    /**
      * Binds the listeners and starts serving. If that fails, nothing is left running.
      *
      * @throws java.io.UncheckedIOException if a listener cannot bind
@@ -205,7 +268,14 @@ public final class Server implements AutoCloseable {
     public Server start() {
       ServerPlan plan =
           new ServerPlan(
-              planListeners(), scheduler, maxConnections, maxTotalBodyBytes, gracePeriod);
+              planListeners(),
+              scheduler,
+              maxConnections,
+              maxTotalBodyBytes,
+              gracePeriod,
+              drainDelay,
+              Objects.requireNonNullElse(requestMetrics, admin != null),
+              admin);
       return new Server(RunningServer.start(plan));
     }
 
@@ -214,6 +284,9 @@ public final class Server implements AutoCloseable {
         throw new IllegalStateException("The server has no listener: call http(...) or tcp(...)");
       }
       Set<String> names = new HashSet<>();
+      if (admin != null) {
+        names.add(admin.name());
+      }
       for (Entry entry : listeners) {
         String name = entry.options().name().orElse(null);
         if (name != null && !names.add(name)) {

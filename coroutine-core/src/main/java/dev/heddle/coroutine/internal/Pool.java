@@ -307,7 +307,8 @@ public final class Pool implements StackPool {
     keeper.reportOnce(failure);
   }
 
-  private record Counts(int live, int inUse, int waiting) implements StackPoolStats.Counts {}
+  private record Counts(int live, int inUse, int waiting, long chargedBytes)
+      implements StackPoolStats.Counts {}
 
   private record Stats(
       int live,
@@ -324,7 +325,9 @@ public final class Pool implements StackPool {
     Map<StackClass, StackPoolStats.Counts> byClass = new LinkedHashMap<>();
     synchronized (lock) {
       for (Shelf shelf : shelves) {
-        byClass.put(shelf.stackClass, new Counts(shelf.live, shelf.used, shelf.waiting));
+        byClass.put(
+            shelf.stackClass,
+            new Counts(shelf.live, shelf.used, shelf.waiting, shelf.live * shelf.charge));
       }
       return new Stats(
           budget.liveStacks,

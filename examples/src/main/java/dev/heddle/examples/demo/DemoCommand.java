@@ -54,6 +54,19 @@ public final class DemoCommand implements Callable<Integer> {
   Optional<Path> key = Optional.empty();
 
   @Option(
+      names = "--admin-port",
+      paramLabel = "PORT",
+      description =
+          "Probes, metrics and the dashboard. 0 picks a free port (default: ${DEFAULT-VALUE}).")
+  int adminPort = 9090;
+
+  @Option(
+      names = "--admin-host",
+      paramLabel = "HOST",
+      description = "The admin listener's address, whatever --host is (default: loopback).")
+  Optional<String> adminHost = Optional.empty();
+
+  @Option(
       names = "--loops",
       paramLabel = "COUNT",
       description = "Event loops (default: one for each processor).")
@@ -94,6 +107,16 @@ public final class DemoCommand implements Callable<Integer> {
       description = "Time that a connection may be idle, such as 2m (default: 75s).")
   Optional<Duration> idleTimeout = Optional.empty();
 
+  @Option(
+      names = "--drain-delay",
+      paramLabel = "TIME",
+      converter = DurationConverter.class,
+      description = "Time to serve on after SIGTERM, while /ready fails (default: none).")
+  Optional<Duration> drainDelay = Optional.empty();
+
+  @Option(names = "--no-metrics", description = "Do not count and time requests by route.")
+  boolean noMetrics;
+
   @Override
   public Integer call() throws InterruptedException {
     StackPool pool = stackPool();
@@ -105,11 +128,13 @@ public final class DemoCommand implements Callable<Integer> {
             .tcp(listener("echo", echoPort).stackClass(StackClass.IO).build(), EchoServer::echo);
     tlsListener().ifPresent(options -> builder.http(options, DemoRoutes.create()));
     loops.ifPresent(builder::loops);
+    drainDelay.ifPresent(builder::drainDelay);
+    builder.admin(admin()).requestMetrics(!noMetrics);
     Server server = builder.start();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "demo-shutdown"));
     System.out.println(
         ("ready http=" + server.port("http") + " echo=" + server.port("echo"))
-            + (" engine=" + pool.engine())
+            + (" admin=" + server.port("admin") + " engine=" + pool.engine())
             + (tlsPort.isPresent() ? " tls=" + server.port("tls") : ""));
     server.awaitShutdown();
     return 0;
@@ -146,6 +171,12 @@ public final class DemoCommand implements Callable<Integer> {
     ListenerOptions.Builder options = ListenerOptions.onPort(port).name(name);
     host.ifPresent(options::host);
     return options;
+  }
+
+  private ListenerOptions admin() {
+    ListenerOptions.Builder options = ListenerOptions.onPort(adminPort);
+    adminHost.ifPresent(options::host);
+    return options.build();
   }
 
   private static void stop(Server server) {

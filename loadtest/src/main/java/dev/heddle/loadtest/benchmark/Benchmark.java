@@ -55,7 +55,7 @@ abstract class Benchmark extends ReportingCommand {
     }
     return Launch.java(HEDDLE, flags)
         .with(jvmFlags)
-        .with("-jar", jar.toString(), "demo", "--http-port=0", "--echo-port=0");
+        .with("-jar", jar.toString(), "demo", "--http-port=0", "--echo-port=0", "--admin-port=0");
   }
 
   final Launch netty(String name, NettyServer.Handlers handlers) {

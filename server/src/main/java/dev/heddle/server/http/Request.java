@@ -91,9 +91,14 @@ public final class Request {
     return route;
   }
 
-  /** Returns the address of the other end of the connection. */
+  /**
+   * Returns the address of the other end of the connection, or of the client that a trusted proxy
+   * names with the PROXY protocol or in {@link ForwardedHeaders}.
+   */
   public SocketAddress peer() {
-    return exchange.peer();
+    RequestContext known = context;
+    SocketAddress forwarded = known == null ? null : known.forwardedClient;
+    return forwarded != null ? forwarded : exchange.peer();
   }
 
   /** Returns what TLS established, such as the client's certificates; empty without TLS. */

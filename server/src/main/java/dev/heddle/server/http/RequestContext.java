@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import java.net.SocketAddress;
 import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +20,7 @@ final class RequestContext {
   final Map<Attribute<?>, Object> attributes = new ConcurrentHashMap<>(4);
   final Deque<UnaryOperator<Response>> beforeResponse = new ConcurrentLinkedDeque<>();
   final Deque<Consumer<Outcome>> afterResponse = new ConcurrentLinkedDeque<>();
+  volatile @Nullable SocketAddress forwardedClient;
   private volatile @Nullable String id;
 
   @Nullable String id() {

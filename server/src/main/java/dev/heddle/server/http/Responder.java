@@ -25,7 +25,8 @@ final class Responder {
     this.overflowMessage = overflowMessage;
   }
 
-  void respond(Handler handler) {
+  /** Returns the status, as {@link Outcome#status} does. */
+  int respond(Handler handler) {
     Throwable failure = null;
     try {
       Response response = handler.handle(request);
@@ -39,6 +40,7 @@ final class Responder {
     } finally {
       request.end(status, stream != null ? stream.written() : wholeBodyBytes, complete, failure);
     }
+    return status;
   }
 
   private void recover(Failure failure) {

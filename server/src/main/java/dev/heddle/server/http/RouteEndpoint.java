@@ -55,8 +55,8 @@ final class RouteEndpoint implements Endpoint {
   }
 
   @Override
-  public void serve(Exchange exchange, BodyLimits limits, Supplier<String> overflowMessage) {
+  public int serve(Exchange exchange, BodyLimits limits, Supplier<String> overflowMessage) {
     Request request = new Request(exchange, limits, name, route.pattern());
-    new Responder(request, mappers, overflowMessage).respond(chain);
+    return new Responder(request, mappers, overflowMessage).respond(chain);
   }
 }

@@ -23,12 +23,14 @@ final class Admission {
   private final String listener;
   private final int cap;
   private final LoopGroup scheduler;
+  private final ListenerMeters meters;
   private final Set<HandlerTask> waiting = new LinkedHashSet<>();
   private final AtomicLong refusals = new AtomicLong();
   private final LogThrottle throttle = new LogThrottle();
   private int running;
 
-  Admission(ListenerPlan plan, LoopGroup scheduler) {
+  Admission(ListenerPlan plan, LoopGroup scheduler, ListenerMeters meters) {
+    this.meters = meters;
     this.listener = plan.name();
     this.cap = plan.options().maxStacks().orElse(UNCAPPED);
     this.scheduler = scheduler;
@@ -84,6 +86,7 @@ final class Admission {
 
   /** Counts a refusal by the stack pool, or by the cap if there is no {@code cause}. */
   void refused(Site site, @Nullable Throwable cause) {
+    meters.refused(site);
     long total = refusals.incrementAndGet();
     if (throttle.allows()) {
       scheduler.report(

@@ -110,7 +110,7 @@ final class Http1Link extends Link {
       return;
     }
     if (peer == null) {
-      peer = channel().remoteAddress();
+      peer = ProxyHeader.remoteAddress(channel());
     }
     Http1Exchange next =
         new Http1Exchange(this, head, commons.route(head.method(), head.target()), peer);

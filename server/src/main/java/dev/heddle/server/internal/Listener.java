@@ -23,6 +23,7 @@ final class Listener extends ChannelInboundHandlerAdapter {
   private final List<ServerLoop> loops;
   private final List<Supplier<Link>> linksByLoop;
   private final Channel channel;
+  private final LogThrottle proxyWarnings = new LogThrottle();
   private int nextLoop;
 
   Listener(
@@ -80,7 +81,12 @@ final class Listener extends ChannelInboundHandlerAdapter {
     loop.execute(
         () -> {
           socket.closeFuture().addListener(onClose);
-          socket.pipeline().addLast(links.get());
+          ProxyHeader.expect(
+              socket,
+              context.plan(),
+              proxyWarnings,
+              loop,
+              () -> socket.pipeline().addLast(links.get()));
           loop.register(socket).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
         });
   }

@@ -5,4 +5,8 @@ import dev.heddle.server.http.internal.BodyLimits;
 
 /** What a protocol gets from the server for one listener. */
 record ListenerContext(
-    ListenerPlan plan, LoopGroup scheduler, Admission admission, BodyLimits bodyLimits) {}
+    ListenerPlan plan,
+    LoopGroup scheduler,
+    Admission admission,
+    BodyLimits bodyLimits,
+    ListenerMeters meters) {}

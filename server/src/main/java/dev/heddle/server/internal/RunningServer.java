@@ -5,14 +5,17 @@ import dev.heddle.coroutine.internal.Loop;
 import dev.heddle.coroutine.internal.LoopGroup;
 import dev.heddle.server.http.internal.BodyLimits;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,6 +26,7 @@ public final class RunningServer {
   private static final long MAX_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
 
   private final long graceNanos;
+  private final long drainDelayNanos;
   private final List<ServerLoop> loops;
   private final LoopGroup scheduler;
   private final ConnectionGate gate;
@@ -30,9 +34,12 @@ public final class RunningServer {
   private final Map<String, SocketAddress> addresses = new LinkedHashMap<>();
   private final AtomicBoolean closing = new AtomicBoolean();
   private final CountDownLatch stopped = new CountDownLatch(1);
+  private final List<ListenerMeters> meters = new ArrayList<>();
+  private volatile @Nullable RunningServer admin;
 
   private RunningServer(ServerPlan plan, List<ServerLoop> loops, LoopGroup scheduler) {
     this.graceNanos = TimeUnit.NANOSECONDS.convert(plan.gracePeriod());
+    this.drainDelayNanos = TimeUnit.NANOSECONDS.convert(plan.drainDelay());
     this.loops = List.copyOf(loops);
     this.scheduler = scheduler;
     this.gate =
@@ -41,6 +48,10 @@ public final class RunningServer {
   }
 
   public static RunningServer start(ServerPlan plan) {
+    return start(plan, "heddle-loop-");
+  }
+
+  public static RunningServer start(ServerPlan plan, String threadPrefix) {
     Transport transport = Transport.available();
     long sweepNanos = sweepNanos(plan);
     List<ServerLoop> loops = new ArrayList<>();
@@ -51,7 +62,7 @@ public final class RunningServer {
               plan.scheduler(),
               index -> {
                 ServerLoop loop =
-                    new ServerLoop("heddle-loop-" + index, transport.ioHandlers(), sweepNanos);
+                    new ServerLoop(threadPrefix + index, transport.ioHandlers(), sweepNanos);
                 loops.add(loop);
                 return loop;
               });
@@ -89,11 +100,19 @@ public final class RunningServer {
     BodyLimits allBodies = new BodyLimits(Long.MAX_VALUE, plan.maxTotalBodyBytes());
     for (ListenerPlan each : plan.listeners()) {
       BodyLimits bodies = allBodies.withMaxBodyBytes(each.limits().maxBodyBytes());
+      ListenerMeters counts = new ListenerMeters(each.name(), plan.requestMetrics());
+      meters.add(counts);
       ListenerContext context =
-          new ListenerContext(each, scheduler, new Admission(each, scheduler), bodies);
+          new ListenerContext(
+              each, scheduler, new Admission(each, scheduler, counts), bodies, counts);
       Listener listener = new Listener(context, transport, gate, loops);
       listeners.add(listener);
       addresses.put(each.name(), listener.bind());
+    }
+    if (plan.admin() != null) {
+      RunningServer started = plan.admin().apply(this);
+      admin = started;
+      addresses.putAll(started.addresses);
     }
     gate.loop().submit(() -> listeners.forEach(Listener::accept)).syncUninterruptibly();
     LOG.debug("Listening on {} with {} {} loops", addresses, loops.size(), transport);
@@ -132,6 +151,27 @@ public final class RunningServer {
     return listeners.stream().mapToLong(Listener::refusals).sum();
   }
 
+  /** Every listener's counters, in the order of the listeners. */
+  public List<ListenerMeters> meters() {
+    return List.copyOf(meters);
+  }
+
+  /** Whether the shutdown has begun. */
+  public boolean isClosing() {
+    return closing.get();
+  }
+
+  /** Whether every loop runs a job within that time. */
+  public boolean loopsAnswerWithin(Duration patience) throws InterruptedException {
+    CountDownLatch answers = new CountDownLatch(loops.size());
+    try {
+      loops.forEach(loop -> loop.execute(answers::countDown));
+    } catch (RejectedExecutionException ended) {
+      return false;
+    }
+    return answers.await(patience.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
   public void awaitShutdown() throws InterruptedException {
     stopped.await();
   }
@@ -153,6 +193,9 @@ public final class RunningServer {
 
   private void shutDown() {
     try {
+      long notReadyAt = System.nanoTime();
+      Uninterruptibly.run(
+          () -> TimeUnit.NANOSECONDS.sleep(drainDelayNanos - (System.nanoTime() - notReadyAt)));
       listeners.forEach(Listener::close);
       CountDownLatch drained = new CountDownLatch(loops.size());
       for (ServerLoop loop : loops) {
@@ -172,6 +215,10 @@ public final class RunningServer {
       scheduler.close();
     } finally {
       loops.forEach(ServerLoop::stop);
+      RunningServer reporter = admin;
+      if (reporter != null) {
+        reporter.close(); // Last, so that the shutdown can be watched.
+      }
       stopped.countDown();
     }
   }

@@ -29,7 +29,7 @@ final class TcpLink extends Link {
 
   @Override
   void onOpen() {
-    connection.connected(channel().localAddress(), channel().remoteAddress());
+    connection.connected(ProxyHeader.localAddress(channel()), ProxyHeader.remoteAddress(channel()));
     HandlerTask started = handlers.apply(this, connection);
     handler = started;
     started.launch();

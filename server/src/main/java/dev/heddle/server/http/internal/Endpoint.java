@@ -25,6 +25,7 @@ public interface Endpoint {
    *
    * @param limits shared by the whole server
    * @param overflowMessage what to log if the handler overflows its stack
+   * @return the status that was sent, or 499 if the client had gone before there was one
    */
-  void serve(Exchange exchange, BodyLimits limits, Supplier<String> overflowMessage);
+  int serve(Exchange exchange, BodyLimits limits, Supplier<String> overflowMessage);
 }

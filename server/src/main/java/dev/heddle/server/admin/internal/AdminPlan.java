@@ -1,0 +1,72 @@
+package dev.heddle.server.admin.internal;
+
+import dev.heddle.coroutine.Scheduler;
+import dev.heddle.coroutine.StackPool;
+import dev.heddle.server.Limits;
+import dev.heddle.server.ListenerOptions;
+import dev.heddle.server.http.internal.Routes;
+import dev.heddle.server.internal.HttpProtocol;
+import dev.heddle.server.internal.ListenerPlan;
+import dev.heddle.server.internal.RunningServer;
+import dev.heddle.server.internal.ServerPlan;
+import java.time.Duration;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Starts the admin listener as a small server beside the one that it watches. They share no loop,
+ * stack budget or connection limit, and the admin's requests are in none of the other's figures.
+ *
+ * @param metrics the text of {@code /metrics}, or null for the server's own
+ */
+public record AdminPlan(ListenerOptions options, @Nullable Supplier<String> metrics)
+    implements UnaryOperator<RunningServer> {
+  private static final int MAX_STACKS = 16;
+
+  /** Half of the descriptors that the watched server's default limit leaves free. */
+  private static final int MAX_CONNECTIONS = 64;
+
+  private static final Duration GRACE_PERIOD = Duration.ofSeconds(1);
+
+  public String name() {
+    return options.name().orElse("admin");
+  }
+
+  @Override
+  public RunningServer apply(RunningServer watched) {
+    StackPool pool =
+        StackPool.builder()
+            .engine(watched.scheduler().stackPool().engine())
+            .budget(Long.MAX_VALUE)
+            .maxStacks(MAX_STACKS)
+            .preallocate(AdminRoutes.STACK_CLASS, 2) // The kernel may grant no thread later.
+            .build();
+    Routes routes =
+        (Routes) AdminRoutes.create(watched, metrics != null ? metrics : ownMetrics(watched));
+    ListenerPlan listener =
+        new ListenerPlan(
+            name(), options, options.limits().orElse(Limits.defaults()), new HttpProtocol(routes));
+    ServerPlan plan =
+        new ServerPlan(
+            List.of(listener),
+            Scheduler.builder().loops(1).stackPool(pool).closeTimeout(GRACE_PERIOD),
+            OptionalInt.of(MAX_CONNECTIONS),
+            0,
+            GRACE_PERIOD,
+            Duration.ZERO,
+            false,
+            null);
+    return RunningServer.start(plan, "heddle-admin-");
+  }
+
+  private static Supplier<String> ownMetrics(RunningServer watched) {
+    return OptionalLibrary.PROMETHEUS.isPresent()
+        ? new PrometheusText(watched)
+        : () -> {
+          throw OptionalLibrary.PROMETHEUS.missing("/metrics");
+        };
+  }
+}

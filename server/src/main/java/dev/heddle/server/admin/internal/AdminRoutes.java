@@ -1,0 +1,62 @@
+package dev.heddle.server.admin.internal;
+
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.server.http.Middleware;
+import dev.heddle.server.http.Response;
+import dev.heddle.server.http.RouteOptions;
+import dev.heddle.server.http.Router;
+import dev.heddle.server.internal.RunningServer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.function.Supplier;
+
+/** What the admin listener serves. */
+final class AdminRoutes {
+  /** As much as a plain thread has, since metrics libraries and users' gauges run here. */
+  static final StackClass STACK_CLASS = StackClass.of("ADMIN", 1 << 20);
+
+  static final RouteOptions OPTIONS =
+      RouteOptions.DEFAULT.withStackClass(STACK_CLASS).withBlocking();
+
+  private static final Duration LOOP_PATIENCE = Duration.ofSeconds(3);
+  private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
+
+  private AdminRoutes() {}
+
+  static Router create(RunningServer server, Supplier<String> metrics) {
+    Router.Builder routes =
+        Router.builder()
+            .use(Middleware.gzip())
+            .use((request, next) -> guarded(next.handle(request)))
+            .get("/health", OPTIONS, request -> health(server))
+            .get("/ready", OPTIONS, request -> readiness(server))
+            .get(
+                "/metrics",
+                OPTIONS,
+                request ->
+                    Response.bytes(
+                        PROMETHEUS_TEXT, metrics.get().getBytes(StandardCharsets.UTF_8)));
+    Dashboard.addTo(routes, server);
+    return routes.build();
+  }
+
+  private static Response guarded(Response response) {
+    return response
+        .withHeader("Cache-Control", "no-store")
+        .withHeader("X-Content-Type-Options", "nosniff")
+        .withHeader("Content-Security-Policy", "default-src 'self'; img-src data:");
+  }
+
+  /** Only what a restart would cure is unhealthy. Overload is not, and nor is a shutdown. */
+  private static Response health(RunningServer server) throws InterruptedException {
+    return server.loopsAnswerWithin(LOOP_PATIENCE) || server.isClosing()
+        ? Response.text("ok\n")
+        : Response.text("An event loop is stuck: take a thread dump\n").withStatus(503);
+  }
+
+  private static Response readiness(RunningServer server) {
+    return server.isClosing()
+        ? Response.text("draining\n").withStatus(503)
+        : Response.text("ready\n");
+  }
+}

@@ -1,0 +1,160 @@
+package dev.heddle.server.admin.internal;
+
+import dev.heddle.coroutine.SchedulerStats;
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.StackPoolStats;
+import dev.heddle.coroutine.StackPoolStats.Counts;
+import dev.heddle.server.internal.ListenerMeters;
+import dev.heddle.server.internal.RouteMeter;
+import dev.heddle.server.internal.RunningServer;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+
+/**
+ * Registers a server's series. Each reads a plain counter when the registry asks, so no Micrometer
+ * code runs for a request. They hold the server weakly.
+ */
+public final class Meters {
+  static final String LATENCY = "heddle.http.request.duration";
+  static final String LATENCY_HELP = "Time from the start of a handler to the end of its response";
+
+  private static final String REQUESTS = "heddle.http.requests";
+
+  private final RunningServer server;
+  private final MeterRegistry registry;
+  private final Tags tags;
+  private final Set<String> stackClasses = new HashSet<>();
+
+  public Meters(RunningServer server, MeterRegistry registry, Tags tags) {
+    this.server = server;
+    this.registry = registry;
+    this.tags = tags;
+  }
+
+  public void bindAll() {
+    for (ListenerMeters listener : server.meters()) {
+      for (RouteMeter route : listener.routes()) {
+        bindRoute(route, tags.and("listener", listener.listener(), "route", route.route()));
+      }
+    }
+    gauge("ready", "1 until the shutdown begins", tags, s -> s.isClosing() ? 0 : 1);
+    gauge("connections.open", "Open connections", tags, RunningServer::connections);
+    counter("connections.accepted", "Accepted connections", RunningServer::acceptedConnections);
+    counter("refusals", "Requests and connections that got no stack", RunningServer::refusals);
+    counter("stack.pool.refusals", "Tasks that the pool gave no stack", s -> pool(s).refusals());
+    gauge("stack.budget.bytes", "The most that stacks may be charged", tags, Meters::budget);
+    gauge("tasks", "Unfinished tasks", tags, s -> tasks(s).tasks());
+    gauge("carriers", "Threads that carry loops or stalled tasks", tags, s -> tasks(s).carriers());
+    gauge("stalling.sites", "Sites that tend to stall", tags, s -> tasks(s).stallingSites().size());
+    counter("handoffs", "Times that a loop went on without a task", s -> tasks(s).handOffs());
+    counter("runs.at.home", "Resumptions on a task's own thread", s -> tasks(s).runsAtHome());
+    bindNewStackClasses();
+  }
+
+  void bindNewStackClasses() {
+    Stream.concat(
+            Stream.of(StackClass.IO, StackClass.STANDARD, StackClass.COMPUTE),
+            pool(server).byClass().keySet().stream())
+        .map(StackClass::name)
+        .filter(stackClasses::add)
+        .forEach(this::bindStackClass);
+  }
+
+  private void bindStackClass(String name) {
+    Tags own = tags.and("class", name);
+    String help = "Stacks by class and state";
+    gauge("stacks", help, own.and("state", "in_use"), sum(name, Counts::inUse));
+    // A stack counts as in use while it is still being made.
+    gauge(
+        "stacks",
+        help,
+        own.and("state", "idle"),
+        sum(name, c -> Math.max(0, c.live() - c.inUse())));
+    gauge("stack.waiters", "Tasks that wait for a stack", own, sum(name, Counts::waiting));
+    gauge("stack.charged.bytes", "What stacks are charged", own, sum(name, Counts::chargedBytes));
+  }
+
+  private void bindRoute(RouteMeter route, Tags own) {
+    if (registry.find(REQUESTS).tags(own).meter() != null) {
+      return; // As for any meter, the first binding stays. A second histogram would fail scrapes.
+    }
+    Meter registered = countRequests(route, own, 1);
+    for (int statusClass = 2; statusClass <= RouteMeter.STATUS_CLASSES; statusClass++) {
+      countRequests(route, own, statusClass);
+    }
+    if (OptionalLibrary.PROMETHEUS.isPresent()
+        && LatencyCollector.add(registry, registered, route)) {
+      return;
+    }
+    FunctionTimer.builder(
+            LATENCY,
+            route,
+            meter -> Arrays.stream(meter.buckets()).sum(),
+            RouteMeter::totalNanos,
+            TimeUnit.NANOSECONDS)
+        .description(LATENCY_HELP)
+        .tags(own)
+        .register(registry);
+    for (int i = 0; i < RouteMeter.BOUNDS.size(); i++) {
+      int buckets = i + 1;
+      FunctionCounter.builder(
+              LATENCY + ".histogram",
+              route,
+              meter -> Arrays.stream(meter.buckets(), 0, buckets).sum())
+          .description("Requests that took at most le seconds")
+          .tags(own.and("le", Double.toString(RouteMeter.BOUNDS.get(i).toNanos() / 1e9)))
+          .register(registry);
+    }
+  }
+
+  private Meter countRequests(RouteMeter route, Tags own, int statusClass) {
+    return FunctionCounter.builder(REQUESTS, route, meter -> meter.requests(statusClass))
+        .description("Requests by route and class of status")
+        .tags(own.and("status", statusClass + "xx"))
+        .register(registry);
+  }
+
+  private void gauge(String name, String help, Tags own, ToDoubleFunction<RunningServer> value) {
+    Gauge.builder("heddle." + name, server, value).description(help).tags(own).register(registry);
+  }
+
+  private void counter(String name, String help, ToDoubleFunction<RunningServer> value) {
+    FunctionCounter.builder("heddle." + name, server, value)
+        .description(help)
+        .tags(tags)
+        .register(registry);
+  }
+
+  /** Two custom classes may share a name. */
+  private static ToDoubleFunction<RunningServer> sum(String name, ToLongFunction<Counts> count) {
+    return server ->
+        pool(server).byClass().entrySet().stream()
+            .filter(entry -> entry.getKey().name().equals(name))
+            .mapToLong(entry -> count.applyAsLong(entry.getValue()))
+            .sum();
+  }
+
+  private static double budget(RunningServer server) {
+    long bytes = pool(server).budgetBytes();
+    return bytes == Long.MAX_VALUE ? Double.POSITIVE_INFINITY : (double) bytes;
+  }
+
+  private static StackPoolStats pool(RunningServer server) {
+    return server.scheduler().stackPool().stats();
+  }
+
+  private static SchedulerStats tasks(RunningServer server) {
+    return server.scheduler().stats();
+  }
+}
