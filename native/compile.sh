@@ -16,7 +16,7 @@ for cpu in x86_64 aarch64; do
     mkdir -p "$output"
     # No stack protector: a side stack shares its thread pointer with running code.
     "$compiler" -std=gnu11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -Werror -shared -fPIC -pthread \
-      -fvisibility=hidden -fno-stack-protector -fno-omit-frame-pointer \
+      -fvisibility=hidden -fno-semantic-interposition -fno-stack-protector -fno-omit-frame-pointer \
       -ffile-prefix-map="$sources"=. -Wl,-z,now,-z,relro,-z,noexecstack,-z,nodelete \
       -I"$jdk/include" -I"$jdk/include/linux" \
       "$sources"/*.c "$sources/switch_$cpu.S" -o "$library"

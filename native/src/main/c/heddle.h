@@ -27,13 +27,12 @@ int64_t heddle_stack_depth(context *self);
 int64_t heddle_stack_scrub(context *self);
 int64_t heddle_stack_trim(context *stack, int64_t tolerated_bytes);
 
-int32_t heddle_resume(loop *self, context *stack);
+enum { SWITCH_RESUME, SWITCH_PARK_ON_LOOP, SWITCH_ENTER, SWITCH_LEAVE };
+enum { RESUME_PARKED, RESUME_HANDED_OFF, RESUME_AWAY };
+int32_t heddle_switch(int32_t kind, void *caller, context *stack);
 void heddle_resume_at_home(context *stack);
-int32_t heddle_park_on_loop(context *self);
 void heddle_park_away(context *self);
 void heddle_go_home(context *self);
-void heddle_enter(context *self_or_null, context *stack);
-void heddle_leave(context *self);
 void heddle_start_timing(context *self);
 int32_t heddle_held_kernel_thread(context *self, int64_t nanos);
 

@@ -7,8 +7,6 @@
 #include "cpu.h"
 #include "crew.h"
 
-enum { RESUME_PARKED, RESUME_HANDED_OFF, RESUME_AWAY };
-
 // For a context that is just now switching out on another kernel thread, or being trimmed.
 void claim_once_parked(context *c) {
   while (!try_claim(c)) sched_yield();
@@ -31,8 +29,8 @@ static void rest(context *c) {
   atomic_store_explicit(&c->state, PARKED, memory_order_release);
 }
 
-static void switch_out(context *self, const registers *to) {
-  switch_registers(&self->registers, to);
+// What a context does first when it runs again.
+static void arrive(context *self) {
   if (!self->carrier) return;
   // The loop's registers are saved by now, so from here on the watchdog may take it.
   loop *loop = self->loop;
@@ -40,18 +38,20 @@ static void switch_out(context *self, const registers *to) {
   if (atomic_load(&loop->crew->watchdog_asleep)) watchdog_rouse(loop->crew);
 }
 
-int32_t heddle_resume(loop *self, context *stack) {
-  if (!claim(stack)) return RESUME_AWAY;
+// Returns false if the stack goes on at home instead.
+static bool lend_carrier(loop *self, context *stack) {
+  if (!claim(stack)) return false;
   if (!atomic_load_explicit(&self->reserve, memory_order_relaxed)) {
     home_summon(stack);
-    return RESUME_AWAY;
+    return false;
   }
-  carrier *carrier = self->context.carrier;
   stack->loop = self;
-  stack->carrier = carrier;
-  set_host(stack, carrier->kernel_thread);
-  switch_registers(&self->context.registers, &stack->registers);
-  if (self->context.carrier != carrier) return RESUME_HANDED_OFF;
+  stack->carrier = self->context.carrier;
+  set_host(stack, stack->carrier->kernel_thread);
+  return true;
+}
+
+static int32_t take_carrier_back(context *stack) {
   if (stack->homeward) {
     let_go(stack);
     return RESUME_AWAY;
@@ -60,28 +60,10 @@ int32_t heddle_resume(loop *self, context *stack) {
   return RESUME_PARKED;
 }
 
-void heddle_resume_at_home(context *stack) {
-  if (claim(stack)) home_summon(stack);
-}
-
-int32_t heddle_park_on_loop(context *self) {
+// The race with the watchdog: returns false if the loop has gone, or the context is at home.
+static bool close_slice(context *self) {
   uint64_t slice = self->slice;
-  if (!self->carrier || !atomic_compare_exchange_strong(&self->loop->slice, &slice, slice + 1)) {
-    return false;
-  }
-  switch_out(self, &self->loop->context.registers);
-  return true;
-}
-
-void heddle_park_away(context *self) {
-  if (self->carrier) self->carrier->leaver = self;
-  switch_out(self, self->carrier ? &self->carrier->base : &self->side);
-}
-
-void heddle_go_home(context *self) {
-  if (!self->carrier) return;
-  self->homeward = true;
-  if (!heddle_park_on_loop(self)) heddle_park_away(self);
+  return self->carrier && atomic_compare_exchange_strong(&self->loop->slice, &slice, slice + 1);
 }
 
 static int host_of(context *self_or_null) {
@@ -91,18 +73,61 @@ static int host_of(context *self_or_null) {
   return plain_thread;
 }
 
-void heddle_enter(context *self_or_null, context *stack) {
-  registers resumer = {.thread_pointer = thread_pointer()};
-  claim_once_parked(stack);
-  stack->carrier = NULL;
-  stack->resumer = &resumer;
-  set_host(stack, host_of(self_or_null));
-  switch_registers(&resumer, &stack->registers);
-  stack->resumer = NULL;
-  rest(stack);
+// The CPU predicts that each return goes back to where the last call came from, which after a
+// switch is a call of the other context. With both sides in this one function, and behind one JNI
+// wrapper, those predictions are right.
+int32_t heddle_switch(int32_t kind, void *caller, context *stack) {
+  registers resumer;
+  registers *from = &stack->registers;
+  const registers *to = &stack->registers;
+  carrier *lent = NULL;
+  if (kind == SWITCH_RESUME) {
+    if (!lend_carrier(caller, stack)) return RESUME_AWAY;
+    lent = stack->carrier;
+    from = &((loop *)caller)->context.registers;
+  } else if (kind == SWITCH_PARK_ON_LOOP) {
+    if (!close_slice(stack)) return false;
+    to = &stack->loop->context.registers;
+  } else if (kind == SWITCH_ENTER) {
+    if (!try_claim(stack)) claim_once_parked(stack);
+    resumer.thread_pointer = thread_pointer();
+    stack->carrier = NULL;
+    stack->resumer = from = &resumer;
+    set_host(stack, host_of(caller));
+  } else {
+    to = stack->resumer;
+  }
+
+  __asm__ volatile("" : "+r"(kind));  // keeps the compiler from giving each kind a call of its own
+  switch_registers(from, to);
+
+  if (kind == SWITCH_RESUME) {
+    return ((loop *)caller)->context.carrier == lent ? take_carrier_back(stack) : RESUME_HANDED_OFF;
+  }
+  if (kind == SWITCH_ENTER) {
+    stack->resumer = NULL;
+    rest(stack);
+  } else {
+    arrive(stack);
+  }
+  return true;
 }
 
-void heddle_leave(context *self) { switch_out(self, self->resumer); }
+void heddle_resume_at_home(context *stack) {
+  if (claim(stack)) home_summon(stack);
+}
+
+void heddle_park_away(context *self) {
+  if (self->carrier) self->carrier->leaver = self;
+  switch_registers(&self->registers, self->carrier ? &self->carrier->base : &self->side);
+  arrive(self);
+}
+
+void heddle_go_home(context *self) {
+  if (!self->carrier) return;
+  self->homeward = true;
+  if (!heddle_switch(SWITCH_PARK_ON_LOOP, NULL, self)) heddle_park_away(self);
+}
 
 void heddle_start_timing(context *self) {
   struct rusage usage;

@@ -202,10 +202,10 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
   /** Called by the body. Control goes to {@code next}, or else back to the resumer. */
   public void suspend(@Nullable BareCoroutine next) {
     Worker own = Objects.requireNonNull(worker);
-    own.stack().requireRoom();
     checkNotClosing();
     Map<String, String> ownLogContext = LogContext.capture();
     if (next != null) {
+      own.stack().requireRoom();
       next.claim(Objects.requireNonNull(own.strand));
       successor = next;
     }

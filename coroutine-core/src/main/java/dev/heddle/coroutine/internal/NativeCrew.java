@@ -95,7 +95,8 @@ final class NativeCrew implements Crew {
 
   @Override
   public Outcome resume(int loop, Stack stack) {
-    return switch (C.heddle_resume(loops[loop], ((NativeStack) stack).handle)) {
+    long resumed = ((NativeStack) stack).handle;
+    return switch (C.heddle_switch(NativeCalls.SWITCH_RESUME, loops[loop], resumed)) {
       case NativeCalls.RESUME_PARKED -> Outcome.PARKED;
       case NativeCalls.RESUME_HANDED_OFF -> Outcome.HANDED_OFF;
       default -> Outcome.AT_HOME;

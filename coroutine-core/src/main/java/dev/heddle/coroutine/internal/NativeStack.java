@@ -40,7 +40,7 @@ final class NativeStack implements Stack {
 
   @Override
   public boolean parkOnLoop() {
-    return C.heddle_park_on_loop(handle) != 0;
+    return C.heddle_switch(NativeCalls.SWITCH_PARK_ON_LOOP, 0, handle) != 0;
   }
 
   @Override
@@ -55,7 +55,7 @@ final class NativeStack implements Stack {
 
   @Override
   public void leave() {
-    C.heddle_leave(handle);
+    C.heddle_switch(NativeCalls.SWITCH_LEAVE, 0, handle);
   }
 
   @Override
@@ -97,7 +97,8 @@ final class NativeStack implements Stack {
 
   @Override
   public void enter(@Nullable Stack from) {
-    C.heddle_enter(from instanceof NativeStack resumer ? resumer.handle : 0, handle);
+    long caller = from instanceof NativeStack resumer ? resumer.handle : 0;
+    C.heddle_switch(NativeCalls.SWITCH_ENTER, caller, handle);
   }
 
   @Override

@@ -55,12 +55,13 @@ final class StallWarning {
         frames);
   }
 
-  /** The innermost frame outside the JDK, unless it is Heddle's or the stall is a cold start. */
+  /** The innermost frame outside the JDK, unless the time goes to Heddle or to a cold start. */
   private static @Nullable StackTraceElement culprit(StackTraceElement[] trace) {
     for (StackTraceElement frame : trace) {
       if (frame.getClassName().equals(ClassLoader.class.getName())
           || frame.getClassName().startsWith("java.lang.invoke.MethodHandleNatives")
-          || frame.getMethodName().equals("<clinit>")) {
+          || frame.getClassName().equals(Loop.class.getName())
+ || frame.getMethodName().equals("<clinit>")) {
         return null;
       }
     }

@@ -7,6 +7,21 @@ package dev.heddle.engine.internal;
  * <p>A parameter named {@code self} means that the call must be made on that very stack or loop.
  */
 public interface NativeCalls {
+  /**
+   * The caller, a loop, runs the stack on its carrier. Any result but the two {@code RESUME}
+   * constants means that the stack goes on at home.
+   */
+  int SWITCH_RESUME = 0;
+
+  /** The stack switches back to its loop. The result is 0, at once, if it is away from the loop. */
+  int SWITCH_PARK_ON_LOOP = 1;
+
+  /** The caller, a stack or 0 for a plain thread, runs the stack until it leaves. */
+  int SWITCH_ENTER = 2;
+
+  /** The stack switches back to whoever entered it. */
+  int SWITCH_LEAVE = 3;
+
   /** The stack ran on the loop's carrier, and has parked. */
   int RESUME_PARKED = 0;
 
@@ -53,16 +68,12 @@ public interface NativeCalls {
    */
   long heddle_stack_trim(long stack, long toleratedBytes);
 
-  /**
-   * Runs a stack on the loop's carrier. Any result but the two constants means that it goes on at
-   * home.
-   */
-  int heddle_resume(long self, long stack);
+  /** Makes one of the {@code SWITCH} moves. They share a function so that returns are predicted. */
+  int heddle_switch(int kind, long caller, long stack);
 
   void heddle_resume_at_home(long stack);
 
-  /** Switches back to the loop. Returns 0 at once if the caller is at home or was handed off. */
-  int heddle_park_on_loop(long self);
+  
 
   /** Parks a stack that could not park on its loop, and frees its carrier if it has one. */
   void heddle_park_away(long self);
@@ -70,11 +81,7 @@ public interface NativeCalls {
   /** Returns on the stack's own kernel thread. */
   void heddle_go_home(long self);
 
-  /** Runs a stack on the caller's kernel thread until it leaves. A plain thread passes 0. */
-  void heddle_enter(long selfOrNull, long stack);
-
-  /** Switches back to whoever entered. */
-  void heddle_leave(long self);
+  
 
   void heddle_start_timing(long self);
 
