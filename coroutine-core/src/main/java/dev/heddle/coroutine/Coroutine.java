@@ -1,6 +1,7 @@
 package dev.heddle.coroutine;
 
 import dev.heddle.coroutine.internal.BareCoroutine;
+import dev.heddle.coroutine.internal.CoroutineHandle;
 
 /**
  * A function that can suspend and be resumed, with no scheduler. Any thread or task may resume it,
@@ -29,12 +30,12 @@ public interface Coroutine extends AutoCloseable {
 
   /** Creates one whose stack comes from the calling task's pool, or else from the shared pool. */
   static Coroutine create(StackClass stackClass, Action<?> body) {
-    return new BareCoroutine(null, stackClass, body);
+    return new CoroutineHandle(null, stackClass, body);
   }
 
   /** Creates one whose stack comes from the given pool. */
   static Coroutine create(StackPool pool, StackClass stackClass, Action<?> body) {
-    return new BareCoroutine(pool, stackClass, body);
+    return new CoroutineHandle(pool, stackClass, body);
   }
 
   /**
@@ -54,7 +55,7 @@ public interface Coroutine extends AutoCloseable {
    * @throws IllegalStateException if {@code next} is running or done, or the caller is no coroutine
    */
   static void transferTo(Coroutine next) {
-    BareCoroutine.current().suspend((BareCoroutine) next);
+    BareCoroutine.current().suspend(((CoroutineHandle) next).coroutine());
   }
 
   /**

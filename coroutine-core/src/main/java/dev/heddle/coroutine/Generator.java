@@ -44,12 +44,33 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
     void emit(T item);
   }
 
-  private final BareCoroutine coroutine;
-  private @Nullable T item;
-  private boolean hasItem;
+  /** All that the body can reach, so that a generator which is dropped unclosed can be noticed. */
+  private static final class Source<T extends @Nullable Object> implements Emitter<T> {
+    final BareCoroutine coroutine;
+    @Nullable T item;
+    boolean hasItem;
+
+    Source(@Nullable StackPool pool, StackClass stackClass, Body<T> body) {
+      coroutine = new BareCoroutine(pool, stackClass, () -> body.run(this));
+    }
+
+    @Override
+    public void emit(T next) {
+      if (!coroutine.isCurrent()) {
+        throw new IllegalStateException(
+            "Only the generator's own body can emit, not another task, thread or coroutine");
+      }
+      item = next;
+      hasItem = true;
+      coroutine.suspend(null);
+    }
+  }
+
+  private final Source<T> source;
 
   private Generator(@Nullable StackPool pool, StackClass stackClass, Body<T> body) {
-    coroutine = new BareCoroutine(pool, stackClass, () -> body.run(this::emit));
+    source = new Source<>(pool, stackClass, body);
+    source.coroutine.heldBy(this);
   }
 
   /** Creates one of the {@link StackClass#STANDARD} class. */
@@ -68,26 +89,16 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
     return new Generator<>(pool, stackClass, body);
   }
 
-  private void emit(T next) {
-    if (!coroutine.isCurrent()) {
-      throw new IllegalStateException(
-          "Only the generator's own body can emit, not another task, thread or coroutine");
-    }
-    item = next;
-    hasItem = true;
-    coroutine.suspend(null);
-  }
-
   /** Returns an iterator over the items that have not been taken yet. */
   @Override
   public Iterator<T> iterator() {
     return new Iterator<>() {
       @Override
       public boolean hasNext() {
-        while (!hasItem && coroutine.state() != Coroutine.State.DONE) {
-          coroutine.resume();
+        while (!source.hasItem && source.coroutine.state() != Coroutine.State.DONE) {
+          source.coroutine.resume();
         }
-        return hasItem;
+        return source.hasItem;
       }
 
       @Override
@@ -96,9 +107,9 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
         if (!hasNext()) {
           throw new NoSuchElementException("The generator has ended");
         }
-        T next = item;
-        item = null;
-        hasItem = false;
+        T next = source.item;
+        source.item = null;
+        source.hasItem = false;
         return next;
       }
     };
@@ -115,10 +126,10 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
   @Override
   public void close() {
     try {
-      coroutine.close();
+      source.coroutine.close();
     } finally {
-      item = null;
-      hasItem = false;
+      source.item = null;
+      source.hasItem = false;
     }
   }
 }

@@ -52,6 +52,9 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
   /** Returns the high-water mark of each route, listener and spawn site that has been measured. */
   List<StackUse> stackUse();
 
+  /** Returns what each task is doing. It takes about a second for 8,000, which go on running. */
+  TaskDump dump();
+
   /**
    * Cancels all tasks, waits for them, and ends the scheduler's threads. A task that outlasts the
    * {@linkplain Builder#closeTimeout timeout} is logged and left to run.
@@ -103,6 +106,24 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
 
     /** Switches on {@link Task#creationSite}, which costs a stack trace per spawn. */
     Builder recordCreationSites(boolean record);
+
+    /**
+     * Puts {@code taskId} in every task's MDC. A server's handlers also get a {@code requestId},
+     * which their children inherit: the handler's own id, unless middleware sets another.
+     */
+    Builder logIds(boolean enabled);
+
+    /**
+     * Logs every spawn, park, resume and end to {@code dev.heddle.trace}, and checks the canaries
+     * at every switch. For debugging: what the log cannot keep up with is dropped and counted.
+     */
+    Builder trace(boolean enabled);
+
+    /**
+     * Sets after how long a wait for a mutex, permit, future or task is logged, and a cancelled
+     * task that has not ended; one minute by default. A deadlock is logged after a third of that.
+     */
+    Builder warnAfter(Duration wait);
 
     /** Starts a scheduler. */
     Scheduler start();

@@ -1,5 +1,6 @@
 package dev.heddle.coroutine;
 
+import java.time.Duration;
 import java.util.List;
 
 /** A scheduler's counters at one moment. Only Heddle implements this. */
@@ -15,6 +16,12 @@ public interface SchedulerStats {
 
   /** Returns the number of threads that carry loops, stand by, or are held by stalled tasks. */
   int carriers();
+
+  /** Returns how many tasks and handlers have failed by overflowing their stacks. */
+  long overflows();
+
+  /** Returns how long ready tasks have lately waited for their turn, on the slowest loop. */
+  Duration readyDelay();
 
   /** Returns the routes, listeners and spawn sites that now start at home because they stall. */
   List<String> stallingSites();

@@ -2,9 +2,10 @@ package dev.heddle.coroutine.internal;
 
 import dev.heddle.coroutine.Action;
 import dev.heddle.coroutine.CancelledException;
-import dev.heddle.coroutine.Coroutine;
+import dev.heddle.coroutine.Coroutine.State;
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
+import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
@@ -14,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * A coroutine that no scheduler knows of. While it runs it is part of its resumer's strand. To
  * wait, it switches back and has the resumer wait in its place, so a whole chain parks as one.
  */
-public final class BareCoroutine implements Coroutine, Worker.Occupant {
+public final class BareCoroutine implements Worker.Occupant {
   private static final String THREAD_NAME = "heddle-coroutine";
 
   private final Shelf shelf;
@@ -23,6 +24,7 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
   private final AtomicReference<State> state = new AtomicReference<>(State.READY);
   private @Nullable Worker worker;
   private boolean closing;
+  private volatile @Nullable WeakReference<Object> holder;
 
   // What the coroutine leaves for its resumer when it switches back.
   private Strand.@Nullable Move move;
@@ -55,6 +57,27 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
     return loop != null ? loop.group.pool : StackPool.shared();
   }
 
+  /** Names the object through which the user holds the coroutine. The body must not refer to it. */
+  public void heldBy(Object handle) {
+    holder = new WeakReference<>(handle);
+  }
+
+  /** Called by the pool's sweeper. Nobody can resume it any more, so its trace says whose it is. */
+  void warnIfDropped() {
+    WeakReference<Object> handle = holder;
+    Thread thread = thread();
+    if (handle != null && handle.refersTo(null) && state() == State.SUSPENDED && thread != null) {
+      holder = null;
+      shelf.pool.report(
+          () ->
+              Pool.LOG.warn(
+                  "A generator or coroutine was dropped without being closed, and keeps its {} stack"
+                      + " for good. Use try-with-resources. It is suspended at {}",
+                  shelf.stackClass,
+                  Spawner.firstUserFrame(thread.getStackTrace()).orElse(null)));
+    }
+  }
+
   /** The coroutine whose body is calling. */
   public static BareCoroutine current() {
     BareCoroutine innermost = Strand.current().innermost;
@@ -77,12 +100,10 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
     return own == null ? null : own.thread();
   }
 
-  @Override
   public State state() {
     return Objects.requireNonNull(state.get());
   }
 
-  @Override
   public void resume() {
     Strand strand = Strand.current();
     strand.requireRoom();
@@ -188,7 +209,7 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
   public boolean runOn(Worker own) {
     own.begin(THREAD_NAME, classLoader, null);
     try {
-      LogContext.replace(null, logContext);
+      LogContext.reset(logContext);
       body.run();
     } catch (Throwable e) {
       failure = closing && e instanceof CancelledException ? null : e;
@@ -227,7 +248,6 @@ public final class BareCoroutine implements Coroutine, Worker.Occupant {
     Objects.requireNonNull(worker).stack().leave();
   }
 
-  @Override
   public void close() {
     Strand strand = Strand.current();
     strand.requireRoom();

@@ -78,6 +78,10 @@ public final class CancelScope implements AutoCloseable {
     onCancel = action;
   }
 
+  Strand owner() {
+    return owner;
+  }
+
   void moveTo(Strand strand) {
     owner = strand;
   }

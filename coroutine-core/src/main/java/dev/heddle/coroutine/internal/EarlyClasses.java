@@ -52,6 +52,7 @@ final class EarlyClasses {
             Task.State.class,
             TaskOptions.class,
             TickerCore.class,
+            Tracer.class,
             VirtualTask.class,
             WaitQueue.Entry.class,
             WaitQueue.class,

@@ -109,6 +109,14 @@ public final class GroupRun implements TaskGroup {
     }
   }
 
+  /** Whether the strand waits for all children to end. */
+  boolean isAwaitedBy(Strand strand) {
+    synchronized (lock) {
+      WaitQueue.Entry waiting = owner.first();
+      return waiting != null && waiting.waiter.isOf(strand);
+    }
+  }
+
   private void awaitEmpty(Strand strand) {
     WaitQueue.Entry entry;
     synchronized (lock) {
@@ -270,6 +278,10 @@ public final class GroupRun implements TaskGroup {
     private boolean ended;
     private @Nullable Child older;
     private @Nullable Child newer;
+
+    GroupRun group() {
+      return GroupRun.this;
+    }
 
     void spawned(Task<?> started) {
       synchronized (lock) {

@@ -360,13 +360,22 @@ final class Keeper {
     }
   }
 
+  long depthOf(Worker worker) {
+    chores.lock();
+    try {
+      return worker.retired ? 0 : worker.stack().trim(Long.MAX_VALUE);
+    } finally {
+      chores.unlock();
+    }
+  }
+
   void reportOnce(Throwable failure) {
     if (failureReported.compareAndSet(false, true)) {
       report(() -> Pool.LOG.warn("The stack pool met a failure, and logs only its first", failure));
     }
   }
 
-  private void report(Runnable entry) {
+  void report(Runnable entry) {
     Sideline current = logging;
     if (current != null) {
       current.execute(entry);

@@ -1,6 +1,7 @@
 package dev.heddle.coroutine.internal;
 
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -83,6 +84,13 @@ public final class LockCore extends FairGate {
     if (!held) {
       throw new IllegalStateException(
           "Only the task or thread that took a lock can release it, in the way that it took it");
+    }
+  }
+
+  List<Strand> holders() {
+    synchronized (lock) {
+      Strand holder = owner;
+      return holder != null ? List.of(holder) : List.copyOf(readers.keySet());
     }
   }
 

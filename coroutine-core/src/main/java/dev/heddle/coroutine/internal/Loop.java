@@ -41,6 +41,7 @@ public final class Loop {
   private volatile @Nullable LoopJob postedJobs;
   private volatile int scheduled;
   private boolean inTurn;
+  private long turnStart;
   private long alarmAt = System.nanoTime();
 
   Loop(LoopGroup group, int index, LoopDriver driver, SchedulerSettings settings) {
@@ -123,6 +124,11 @@ public final class Loop {
     }
   }
 
+  /** About {@link System#nanoTime}, without the cost of reading it for a task on the loop. */
+  long recentTime() {
+    return Thread.currentThread().equals(dispatcher.running) ? turnStart : System.nanoTime();
+  }
+
   void schedule(Timer timer, long nanos) {
     if (timers.add(timer, group.timeAfter(nanos))) {
       signal();
@@ -176,15 +182,18 @@ public final class Loop {
 
   /** Returns true if it ran out of work, and false if out of time. */
   private boolean runTasks() {
-    long start = System.nanoTime();
+    turnStart = System.nanoTime();
+    ready.delay.onTurn(turnStart);
     for (int runs = 1; ; runs++) {
       runPostedJobs();
       StackTask<?> task = ready.next();
       if (task == null) {
         return true;
       }
+      ready.delay.onRun(task);
       boolean prompt = dispatcher.run(task);
-      if (!prompt || (runs % RUNS_PER_CLOCK_READ == 0 && System.nanoTime() - start > TURN_NANOS)) {
+      if (!prompt
+          || (runs % RUNS_PER_CLOCK_READ == 0 && System.nanoTime() - turnStart > TURN_NANOS)) {
         runPostedJobs();
         return false;
       }

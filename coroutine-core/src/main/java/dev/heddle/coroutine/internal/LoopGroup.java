@@ -9,7 +9,9 @@ import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
 import dev.heddle.coroutine.StackUse;
 import dev.heddle.coroutine.Task;
+import dev.heddle.coroutine.TaskDump;
 import dev.heddle.coroutine.TaskOptions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -36,6 +38,7 @@ public final class LoopGroup implements Scheduler {
   final Spawner spawner;
   final ReadyQueue globalQueue;
   final long stallNanos;
+  final boolean logIds;
   final AtomicLong taskIds = new AtomicLong();
   final Set<VirtualTask<?>> virtualTasks = ConcurrentHashMap.newKeySet();
   final UnobservedFailures unobservedFailures = new UnobservedFailures();
@@ -56,6 +59,7 @@ public final class LoopGroup implements Scheduler {
   private final long closeTimeoutNanos;
   private final Runnable onClockJump = this::signalAll;
   private final Crew crew;
+  private final Inspector inspector;
   private final Sideline logging;
   private final Object closeLock = new Object();
   private final Object crewLock = new Object();
@@ -72,6 +76,8 @@ public final class LoopGroup implements Scheduler {
     clock = settings.clock;
     epoch = clock.nanoTime();
     stallNanos = settings.handOffAfter.toNanos();
+    logIds = settings.logIds;
+    inspector = new Inspector(this, settings.warnAfter);
     closeTimeoutNanos = settings.closeTimeout.toNanos();
     globalQueue = new ReadyQueue(policy != null);
     spawner = new Spawner(this, settings);
@@ -83,8 +89,10 @@ public final class LoopGroup implements Scheduler {
     Crew started = null;
     try {
       started = pool.engine.newCrew(loops.length, settings.maxCarriers, stallNanos);
+      inspector.start();
       pool.addUser();
     } catch (RuntimeException | Error e) {
+      inspector.stop();
       if (started != null) {
         started.close();
       }
@@ -252,19 +260,39 @@ public final class LoopGroup implements Scheduler {
   }
 
   private record Stats(
-      long tasks, long handOffs, long runsAtHome, int carriers, List<String> stallingSites)
+      long tasks,
+      long handOffs,
+      long runsAtHome,
+      int carriers,
+      long overflows,
+      Duration readyDelay,
+      List<String> stallingSites)
       implements SchedulerStats {}
 
   @Override
   public SchedulerStats stats() {
     long handOffs = 0;
     long runsAtHome = 0;
+    long readyNanos = 0;
     for (Loop loop : loops) {
       handOffs += loop.dispatcher.handOffs;
       runsAtHome += loop.dispatcher.runsAtHome;
+      readyNanos = Math.max(readyNanos, loop.ready.delay.averageNanos());
     }
     List<String> stalling = sites.stream().filter(Site::isLearned).map(Site::name).toList();
-    return new Stats(liveTaskCount(), handOffs, runsAtHome, crew.carriers(), stalling);
+    return new Stats(
+        liveTaskCount(),
+        handOffs,
+        runsAtHome,
+        crew.carriers(),
+        sites.stream().mapToLong(Site::overflows).sum(),
+        Duration.ofNanos(readyNanos),
+        stalling);
+  }
+
+  @Override
+  public TaskDump dump() {
+    return Waits.blocking(() -> Dumper.dump(this));
   }
 
   @Override
@@ -324,6 +352,7 @@ public final class LoopGroup implements Scheduler {
         return;
       }
       closing = true;
+      inspector.stop();
       Shutdown.cancelAndAwait(this, closeTimeoutNanos);
       unobservedFailures.flush();
       clock.removeJumpListener(onClockJump);

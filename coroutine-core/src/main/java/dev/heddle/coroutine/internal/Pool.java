@@ -303,6 +303,14 @@ public final class Pool implements StackPool {
     keeper.retireAllIdle();
   }
 
+  long depthOf(Worker worker) {
+    return keeper.depthOf(worker);
+  }
+
+  void report(Runnable entry) {
+    keeper.report(entry);
+  }
+
   void reportOnce(RuntimeException failure) {
     keeper.reportOnce(failure);
   }

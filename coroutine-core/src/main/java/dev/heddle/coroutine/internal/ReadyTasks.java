@@ -16,6 +16,7 @@ final class ReadyTasks {
   private static final AtomicReferenceFieldUpdater<ReadyTasks, StackTask> INBOX =
       AtomicReferenceFieldUpdater.newUpdater(ReadyTasks.class, StackTask.class, "inbox");
 
+  final ReadyDelay delay = new ReadyDelay();
   private final Loop loop;
   private final @Nullable SchedulingPolicy policy;
   private final boolean onlyLoop;
@@ -39,6 +40,7 @@ final class ReadyTasks {
 
   /** From any thread. */
   void submit(StackTask<?> task) {
+    delay.onReady(task);
     StackTask<?> head;
     do {
       head = inbox;
@@ -91,6 +93,7 @@ final class ReadyTasks {
 
   /** From the loop's own stack: queues a task that has yielded, behind all that it woke. */
   void requeue(StackTask<?> task) {
+    delay.onReady(task);
     if (inbox != null) {
       drainInbox();
     }

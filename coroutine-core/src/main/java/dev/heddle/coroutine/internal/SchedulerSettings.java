@@ -23,6 +23,9 @@ public final class SchedulerSettings implements Scheduler.Builder {
   int maxCarriers = 256;
   int maxTasksPerLoop = 1 << 22;
   boolean recordCreationSites;
+  boolean logIds;
+  boolean trace;
+  Duration warnAfter = Duration.ofMinutes(1);
   private SchedulingPolicy policy = FIFO;
 
   @Nullable SchedulingPolicy ranking() {
@@ -86,6 +89,24 @@ public final class SchedulerSettings implements Scheduler.Builder {
   @Override
   public Scheduler.Builder recordCreationSites(boolean record) {
     recordCreationSites = record;
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder logIds(boolean enabled) {
+    logIds = enabled;
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder trace(boolean enabled) {
+    trace = enabled;
+    return this;
+  }
+
+  @Override
+  public Scheduler.Builder warnAfter(Duration wait) {
+    warnAfter = Settings.inRange("warnAfter", wait, Duration.ofMillis(10));
     return this;
   }
 

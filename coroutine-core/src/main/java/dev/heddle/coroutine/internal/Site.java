@@ -29,6 +29,7 @@ public final class Site {
   final AtomicLong nextWarning = new AtomicLong(System.nanoTime());
 
   private final AtomicLong peakBytes = new AtomicLong();
+  private final AtomicLong overflows = new AtomicLong();
   private int score;
   private volatile boolean learned;
   private int samples;
@@ -52,6 +53,20 @@ public final class Site {
 
   public StackClass stackClass() {
     return stackClass;
+  }
+
+  void countOverflow() {
+    overflows.incrementAndGet();
+  }
+
+  long overflows() {
+    return overflows.get();
+  }
+
+  /** For a body that catches its own overflow: counts it, and returns what to log. */
+  public String noteOverflow() {
+    countOverflow();
+    return overflowMessage();
   }
 
   /** What to log when one of this site's tasks overflows its stack. */

@@ -15,11 +15,13 @@ import org.jspecify.annotations.Nullable;
 /** Makes tasks: decides their site and first loop, and what they inherit. */
 final class Spawner {
   private static final Pattern OWN_FRAMES =
-      Pattern.compile("dev\\.heddle\\.coroutine\\.(internal\\..*|TaskSpawner|TaskGroup)");
+      Pattern.compile(
+          "dev\\.heddle\\.(\\w+\\.internal\\..*|coroutine\\.(TaskSpawner|TaskGroup|Coroutine|Generator)\\b.*)");
 
   private final LoopGroup group;
   private final int taskLimit;
   private final boolean recordCreationSites;
+  private final boolean trace;
   private final @Nullable ClassLoader classLoader = Thread.currentThread().getContextClassLoader();
 
   /** Each lambda has a class of its own, which stands for its place in the source. */
@@ -28,6 +30,7 @@ final class Spawner {
   Spawner(LoopGroup group, SchedulerSettings settings) {
     this.group = group;
     taskLimit = settings.maxTasksPerLoop;
+    trace = settings.trace;
     recordCreationSites = settings.recordCreationSites;
   }
 
@@ -36,6 +39,7 @@ final class Spawner {
     TaskRun<T> task = newTask(loop, site, body);
     task.classLoader = classLoader;
     task.onEnd = onEnd;
+    announce(task);
     if (task instanceof StackTask<T> onStack) {
       onStack.claim = StackRequest.Claim.ADMISSION;
       onStack.pinned = true;
@@ -69,6 +73,7 @@ final class Spawner {
       task.rootScope.deadline = group.timeAfter(Waiter.nanos(options.dueIn().get()));
     }
     count(task, parent != null && near != null);
+    announce(task);
     if (parent != null) {
       task.rootScope.link(parent);
     }
@@ -93,6 +98,14 @@ final class Spawner {
     return site.isShared()
         ? new VirtualTask<>(loop, site, body)
         : new StackTask<>(loop, site, body);
+  }
+
+  private void announce(TaskRun<?> task) {
+    if (trace || group.logIds) {
+      task.drawId();
+      task.traced = trace;
+      Tracer.event(task, "spawned");
+    }
   }
 
   private Loop firstLoop(TaskOptions options, @Nullable Loop near) {
@@ -149,8 +162,8 @@ final class Spawner {
     return site;
   }
 
-  static Optional<StackTraceElement> firstCallerFrame(Throwable creation) {
-    return Arrays.stream(creation.getStackTrace())
+  static Optional<StackTraceElement> firstUserFrame(StackTraceElement[] trace) {
+    return Arrays.stream(trace)
         .filter(frame -> !OWN_FRAMES.matcher(frame.getClassName()).matches())
         .findFirst();
   }

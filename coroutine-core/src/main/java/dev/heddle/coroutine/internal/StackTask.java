@@ -35,6 +35,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
   boolean yielding;
   long rank;
   long arrival;
+  long readyAt;
 
   // For learning. The run number is odd while the task runs; others read it only as a hint.
   boolean timeNextRun;
@@ -123,6 +124,9 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
       return;
     }
     endRun(own);
+    if (traced) {
+      Tracer.switched(this, own.stack(), move == Move.PARK ? "parks: " + waitReason : "yields");
+    }
     if (move == Move.PARK) {
       park(own.stack());
     } else {
@@ -170,6 +174,9 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
     runNumber++;
     own.ranSinceSweep = true;
     declaredRun = false;
+    if (traced) {
+      Tracer.switched(this, own.stack(), "runs");
+    }
     timed = timeNextRun;
     if (timed) {
       timeNextRun = false;

@@ -61,7 +61,7 @@ final class StallWarning {
       if (frame.getClassName().equals(ClassLoader.class.getName())
           || frame.getClassName().startsWith("java.lang.invoke.MethodHandleNatives")
           || frame.getClassName().equals(Loop.class.getName())
- || frame.getMethodName().equals("<clinit>")) {
+          || frame.getMethodName().equals("<clinit>")) {
         return null;
       }
     }

@@ -27,8 +27,11 @@ public abstract class Strand {
 
   @Nullable Stack stack;
 
+  // For dumps and warnings, which read them without ordering.
+  @Nullable BareCoroutine waitingIn;
   @Nullable WaitReason waitReason;
   @Nullable Object waitSubject;
+
   int operations;
   boolean lastOperationTookEffect;
 
@@ -117,6 +120,8 @@ public abstract class Strand {
       coroutine.askResumer(move, nanos);
     }
   }
+
+  void noteWaitStart() {}
 
   abstract void moveOutermost(Move move, long nanos);
 

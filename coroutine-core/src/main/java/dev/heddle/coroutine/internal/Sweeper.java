@@ -97,6 +97,9 @@ final class Sweeper {
     if (worker.retired) {
       return;
     }
+    if (worker.occupant instanceof BareCoroutine coroutine) {
+      coroutine.warnIfDropped();
+    }
     if (worker.ranSinceSweep) {
       worker.ranSinceSweep = false;
       worker.trimmed = false;

@@ -31,6 +31,10 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
   @Nullable Throwable creationSite;
   @Nullable TaskEndListener onEnd;
 
+  boolean traced;
+
+  long waitingSince;
+
   private @Nullable Callable<T> body;
   private @Nullable T result;
   private @Nullable Throwable failure;
@@ -62,15 +66,34 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
     return loop;
   }
 
+  /** The task in whose group this one runs. */
+  final @Nullable TaskRun<?> parent() {
+    CancelScope outer = rootScope.outer;
+    return outer != null && outer.owner() instanceof TaskRun<?> task ? task : null;
+  }
+
+  /** Before the task is queued, and so without the lock that {@link #id} takes. */
+  final void drawId() {
+    id = origin.group.taskIds.incrementAndGet();
+  }
+
+  @Override
+  final void noteWaitStart() {
+    waitingSince = loop.recentTime();
+  }
+
   final void runBody() {
     Callable<T> work = Objects.requireNonNull(body);
     body = null;
     try {
-      LogContext.replace(null, logContext);
+      LogContext.begin(this);
       checkCancelled();
       result = work.call();
     } catch (Throwable e) {
       failure = e;
+      if (e instanceof StackOverflowError) {
+        site.countOverflow();
+      }
     }
   }
 
@@ -96,6 +119,9 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
   final void finish(boolean started) {
     rootScope.unlink();
     done = true;
+    if (traced) {
+      Tracer.event(this, "ended " + state());
+    }
     tell(onEnd, started);
     if (observers != null) {
       // Joiners first: a future's callbacks may be slow, or may even wait for a joiner.
@@ -281,7 +307,9 @@ public abstract class TaskRun<T extends @Nullable Object> extends Strand impleme
 
   @Override
   public final Optional<StackTraceElement> creationSite() {
-    return Optional.ofNullable(creationSite).flatMap(Spawner::firstCallerFrame);
+    return Optional.ofNullable(creationSite)
+        .map(Throwable::getStackTrace)
+        .flatMap(Spawner::firstUserFrame);
   }
 
   @Override

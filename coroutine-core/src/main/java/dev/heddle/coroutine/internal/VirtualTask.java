@@ -72,6 +72,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
     Seat.CURRENT.set(seat);
     state = State.RUNNING;
     if (!abandonIfCancelled()) {
+      Tracer.event(this, "runs");
       runBody();
       finish(true);
     }
@@ -81,8 +82,12 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
   @Override
   void moveOutermost(Move move, long nanos) {
     if (move == Move.PARK) {
+      if (traced) {
+        Tracer.event(this, "parks: " + waitReason);
+      }
       state = State.WAITING;
       PlainThread.park(this, nanos, true);
+      Tracer.event(this, "runs");
       state = State.RUNNING;
     } else if (move == Move.YIELD) {
       Thread.yield();

@@ -59,6 +59,10 @@ public final class Waiter extends Timer {
     return outcome != null;
   }
 
+  boolean isOf(Strand candidate) {
+    return strand == candidate;
+  }
+
   @Override
   void fire() {
     wake(TIMED_OUT);
@@ -76,10 +80,13 @@ public final class Waiter extends Timer {
     }
     if (outcome == null) {
       strand.waitReason = reason;
+      strand.noteWaitStart();
       strand.waitSubject = subject;
+      strand.waitingIn = strand.innermost;
       parkUntilDecided(timeoutNanos);
       strand.waitReason = null;
       strand.waitSubject = null;
+      strand.waitingIn = null;
     }
     Object result = outcome;
     if (result == CANCELLED) {

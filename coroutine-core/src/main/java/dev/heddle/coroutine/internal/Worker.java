@@ -109,7 +109,7 @@ final class Worker extends Seat {
   }
 
   void vacate() {
-    LogContext.clear();
+
     occupant = null;
     strand = betweenOccupants;
     damaged = !stack().intact();

@@ -73,15 +73,11 @@ public interface NativeCalls {
 
   void heddle_resume_at_home(long stack);
 
-  
-
   /** Parks a stack that could not park on its loop, and frees its carrier if it has one. */
   void heddle_park_away(long self);
 
   /** Returns on the stack's own kernel thread. */
   void heddle_go_home(long self);
-
-  
 
   void heddle_start_timing(long self);
 

@@ -3,6 +3,7 @@ package dev.heddle.server.internal;
 import dev.heddle.coroutine.CancelledException;
 import dev.heddle.coroutine.Task;
 import dev.heddle.coroutine.internal.LoopJob;
+import dev.heddle.coroutine.internal.ServesPeer;
 import dev.heddle.coroutine.internal.Site;
 import dev.heddle.coroutine.internal.TaskEndListener;
 import java.util.concurrent.Callable;
@@ -11,7 +12,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One run of a user's handler for a link, from asking for a stack to its end. */
-abstract class HandlerTask implements Callable<Boolean>, TaskEndListener {
+abstract class HandlerTask implements Callable<Boolean>, TaskEndListener, ServesPeer {
   private static final Logger LOG = LoggerFactory.getLogger(HandlerTask.class);
 
   final Link link;
@@ -25,6 +26,11 @@ abstract class HandlerTask implements Callable<Boolean>, TaskEndListener {
     this.link = link;
     this.site = site;
     this.admission = admission;
+  }
+
+  @Override
+  public @Nullable Object peer() {
+    return link.channel().remoteAddress();
   }
 
   /** Runs the handler, on its own stack, and logs its failure. */

@@ -43,7 +43,6 @@ public final class HttpProtocol extends Protocol {
                 endpoint.name(),
                 Objects.requireNonNullElse(endpoint.stackClass(), options.stackClass()),
                 endpoint.blocking() || options.blocking());
-    return new Route(
-        listener.meters().watch(endpoint, site), site, site::overflowMessage, listener);
+    return new Route(listener.meters().watch(endpoint, site), site, site::noteOverflow, listener);
   }
 }

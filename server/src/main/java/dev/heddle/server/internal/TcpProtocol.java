@@ -44,6 +44,11 @@ public final class TcpProtocol extends Protocol {
     }
 
     @Override
+    public Object peer() {
+      return connection.remoteAddress();
+    }
+
+    @Override
     void serve() {
       try {
         handler.handle(connection);
@@ -63,7 +68,7 @@ public final class TcpProtocol extends Protocol {
         // The top frames show the recursion; a thousand more would let a client flood the log.
         StackTraceElement[] frames = failure.getStackTrace();
         failure.setStackTrace(Arrays.copyOf(frames, Math.min(frames.length, OVERFLOW_FRAMES)));
-        LOG.error("{}", site.overflowMessage(), failure);
+        LOG.error("{}", site.noteOverflow(), failure);
       } else if (connection.isGone() && followsFromGone(failure)) {
         LOG.debug("{}: lost the connection from {}: {}", site.name(), peer, failure.getMessage());
       } else if (connection.inbox.isPeerFault(failure)) {

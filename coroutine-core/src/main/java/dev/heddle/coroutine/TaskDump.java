@@ -1,0 +1,57 @@
+package dev.heddle.coroutine;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/**
+ * What a scheduler's tasks are doing. Tasks are looked at a few at a time while they go on running,
+ * so it is no picture of one instant. Its text groups tasks with the same trace into one entry.
+ * Only Heddle implements this.
+ */
+public interface TaskDump {
+  /** One task. */
+  interface Entry {
+    /** See {@link Task#id}. */
+    long id();
+
+    /** Returns its name, which for a handler is its route or listener. */
+    String name();
+
+    /** Returns the address of the client that a handler serves. */
+    Optional<String> peer();
+
+    /** Returns the id of the task in whose group it runs. */
+    OptionalLong parentId();
+
+    /** See {@link Task#state}. */
+    Task.State state();
+
+    /** Returns what it waits for, such as {@code lock: a mutex held by Task 7 (GET /report)}. */
+    Optional<String> waitingFor();
+
+    /** Returns how long it has been in that wait, or zero. */
+    Duration waited();
+
+    /** See {@link Task#stackClass}. */
+    StackClass stackClass();
+
+    /** Returns the most of its stack in use since the last trim, or 0 where that is unknown. */
+    long stackBytes();
+
+    /** See {@link Task#creationSite}. */
+    Optional<StackTraceElement> creationSite();
+
+    /** Returns its innermost 64 frames, after those of a generator that it waits in. */
+    List<StackTraceElement> stackTrace();
+  }
+
+  /** Returns up to 50,000 tasks, by id. */
+  List<Entry> tasks();
+
+  /**
+   * Returns the number of unfinished tasks left out: those past the bound, or yet to run at all.
+   */
+  long omitted();
+}

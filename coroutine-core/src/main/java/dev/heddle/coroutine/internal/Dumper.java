@@ -1,0 +1,133 @@
+package dev.heddle.coroutine.internal;
+
+import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.Task;
+import dev.heddle.coroutine.TaskDump;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadInfo;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a {@link TaskDump}. Reading traces stops the whole JVM, so it reads a batch at a time, and
+ * then lets the server run for at least as long as it was stopped.
+ */
+final class Dumper {
+  private static final int TASK_LIMIT = 50_000;
+  private static final int FRAME_LIMIT = 64;
+  private static final int BATCH = 128;
+
+  private record Entry(
+      long id,
+      String name,
+      Optional<String> peer,
+      OptionalLong parentId,
+      Task.State state,
+      Optional<String> waitingFor,
+      Duration waited,
+      StackClass stackClass,
+      long stackBytes,
+      Optional<StackTraceElement> creationSite,
+      List<StackTraceElement> stackTrace)
+      implements TaskDump.Entry {}
+
+  private record Dump(List<TaskDump.Entry> tasks, long omitted) implements TaskDump {
+    @Override
+    public String toString() {
+      return DumpText.of(this);
+    }
+  }
+
+  private final LoopGroup group;
+  private final List<TaskDump.Entry> entries = new ArrayList<>();
+
+  /** One copy of each trace, which thousands of tasks share. */
+  private final Map<List<StackTraceElement>, List<StackTraceElement>> traces = new HashMap<>();
+
+  private Dumper(LoopGroup group) {
+    this.group = group;
+  }
+
+  static TaskDump dump(LoopGroup group) {
+    long live = group.liveTaskCount();
+    List<TaskRun<?>> all = group.startedTasks();
+    int listed = Math.min(all.size(), TASK_LIMIT);
+    Dumper dumper = new Dumper(group);
+    for (int from = 0; from < listed; from += BATCH) {
+      long start = System.nanoTime();
+      dumper.add(all.subList(from, Math.min(from + BATCH, listed)));
+      LockSupport.parkNanos(System.nanoTime() - start);
+    }
+    dumper.entries.sort(Comparator.comparingLong(TaskDump.Entry::id));
+    return new Dump(List.copyOf(dumper.entries), Math.max(0, live - listed));
+  }
+
+  private void add(List<TaskRun<?>> batch) {
+    Map<Long, StackTraceElement[]> byThread = new HashMap<>();
+    long[] ids = batch.stream().flatMap(Dumper::threads).mapToLong(Dumper::idOf).toArray();
+    for (ThreadInfo info : ManagementFactory.getThreadMXBean().getThreadInfo(ids, FRAME_LIMIT)) {
+      if (info != null) {
+        byThread.put(info.getThreadId(), info.getStackTrace());
+      }
+    }
+    for (TaskRun<?> task : batch) {
+      // The bean does not know virtual threads.
+      List<StackTraceElement> trace =
+          threads(task)
+              .map(thread -> byThread.computeIfAbsent(idOf(thread), id -> thread.getStackTrace()))
+              .flatMap(frames -> Arrays.stream(frames).limit(FRAME_LIMIT))
+              .toList();
+      Task.State state = task.state();
+      // Once it has ended, the frames on its stack may be another task's.
+      if (!state.isDone()) {
+        entries.add(describe(task, state, traces.computeIfAbsent(trace, same -> same)));
+      }
+    }
+  }
+
+  @SuppressWarnings("deprecation") // Its successor came with JDK 19.
+  private static long idOf(Thread thread) {
+    return thread.getId();
+  }
+
+  private static Stream<Thread> threads(TaskRun<?> task) {
+    BareCoroutine waiting = task.waitingIn;
+    return Stream.concat(
+        Stream.ofNullable(waiting == null ? null : waiting.thread()),
+        Stream.ofNullable(task.thread()));
+  }
+
+  private Entry describe(TaskRun<?> task, Task.State state, List<StackTraceElement> trace) {
+    Wait wait = Wait.of(task);
+    TaskRun<?> parent = task.parent();
+    Object peer = task.onEnd instanceof ServesPeer handler ? handler.peer() : null;
+    Worker worker = task instanceof StackTask<?> onStack ? onStack.worker : null;
+    String waitingFor = wait != null ? wait.toString() : waitsForStack(task);
+    return new Entry(
+        task.id(),
+        task.name(),
+        Optional.ofNullable(peer).map(Object::toString),
+        parent == null ? OptionalLong.empty() : OptionalLong.of(parent.id()),
+        state,
+        Optional.ofNullable(waitingFor),
+        Duration.ofNanos(wait == null ? 0 : wait.nanos()),
+        task.stackClass(),
+        worker == null ? 0 : group.pool.depthOf(worker),
+        task.creationSite(),
+        trace);
+  }
+
+  private static @Nullable String waitsForStack(TaskRun<?> task) {
+    return task.thread() == null ? "stack: " + task.stackClass() : null;
+  }
+}
