@@ -43,7 +43,9 @@ public interface TaskDump {
     /** See {@link Task#creationSite}. */
     Optional<StackTraceElement> creationSite();
 
-    /** Returns its innermost 64 frames, after those of a generator that it waits in. */
+    /**
+     * Returns its innermost frames, without the engine's, after those of a generator it waits in.
+     */
     List<StackTraceElement> stackTrace();
   }
 

@@ -78,9 +78,8 @@ class DiagnosisTest {
       tasks.add(scheduler.spawn(named("sleeper " + i), () -> Coroutines.sleep(LONG)));
     }
     tasks.forEach(Fixture::untilWaiting);
-    // The last may be marked as waiting just before it parks.
-    until(() -> scheduler.dump().toString().startsWith("300 tasks in 1 groups"));
     assertThat(scheduler.dump().toString())
+        .startsWith("300 tasks in 1 groups")
         .contains("300 tasks WAITING on STANDARD (128 KiB)", "in sleep: 86400.0 s", "and 295 more")
         .containsOnlyOnce("Coroutines.sleep");
   }

@@ -14,7 +14,6 @@ import java.util.Map;
 /** Writes a dump for people: tasks that are alike as one entry, with those that waited longest. */
 final class DumpText {
   private static final int NAMED_PER_GROUP = 5;
-  private static final String OWN_FRAMES = "dev.heddle.coroutine.internal.";
 
   private DumpText() {}
 
@@ -49,11 +48,7 @@ final class DumpText {
       text.append("  and ").append(group.size() - NAMED_PER_GROUP).append(" more\n");
     }
     for (StackTraceElement frame : first.stackTrace()) {
-      if (!frame.getClassName().startsWith(OWN_FRAMES)
-          && !frame.getClassName().contains("$$Lambda")
-          && !frame.getClassName().startsWith("dev.heddle.engine.")) {
-        text.append("    at ").append(frame).append('\n');
-      }
+      text.append("    at ").append(frame).append('\n');
     }
   }
 

@@ -85,7 +85,8 @@ final class Dumper {
       List<StackTraceElement> trace =
           threads(task)
               .map(thread -> byThread.computeIfAbsent(idOf(thread), id -> thread.getStackTrace()))
-              .flatMap(frames -> Arrays.stream(frames).limit(FRAME_LIMIT))
+              .flatMap(Dumper::fromTheWaitOn)
+              .filter(frame -> !isMachinery(frame.getClassName()))
               .toList();
       Task.State state = task.state();
       // Once it has ended, the frames on its stack may be another task's.
@@ -93,6 +94,23 @@ final class Dumper {
         entries.add(describe(task, state, traces.computeIfAbsent(trace, same -> same)));
       }
     }
+  }
+
+  /** These frames say only how a task happened to park, and would split tasks that are alike. */
+  private static boolean isMachinery(String type) {
+    return type.startsWith("dev.heddle.coroutine.internal.")
+        || type.startsWith("dev.heddle.engine.")
+        || type.contains("$$Lambda");
+  }
+
+  private static Stream<StackTraceElement> fromTheWaitOn(StackTraceElement[] frames) {
+    int parking = 0;
+    while (parking < frames.length && frames[parking].getModuleName() != null) {
+      parking++;
+    }
+    // The JDK's frames of a thread that the threads engine has parked are machinery too.
+    boolean parkedByHeddle = parking < frames.length && isMachinery(frames[parking].getClassName());
+    return Arrays.stream(frames, parkedByHeddle ? parking : 0, frames.length).limit(FRAME_LIMIT);
   }
 
   @SuppressWarnings("deprecation") // Its successor came with JDK 19.
