@@ -18,7 +18,7 @@
 #include "registers.h"
 
 enum { PARKED, BUSY, WANTED };
-enum { CACHE_LINE = 64, SIDE_STACK_BYTES = 64 << 10 };
+enum { CACHE_LINE = 64, SIDE_STACK_BYTES = 512 };
 
 typedef struct carrier carrier;
 
@@ -32,9 +32,11 @@ struct context {
   uint64_t slice;    // the slice of that loop in which it runs
   char *floor;       // the lowest address that it may write
   bool homeward;     // goes on at home once it has switched out
+  bool came_home;    // has yet to unblock the signals that its home slept without
 
   registers *resumer;
   registers side;  // where the home sleeps
+  uint64_t java_signal_mask;
   int home;
   _Atomic int summoned;
   _Atomic int birth;  // a futex that heddle_stack_start waits on
@@ -47,6 +49,9 @@ struct context {
   char *committed;  // pages from here up stay resident
   const volatile uint64_t *high_canary;
   pthread_t thread;
+
+  // Tiny, because no signal can be delivered on it. A page of its own would cost 4 KiB a stack.
+  _Alignas(16) char side_stack[SIDE_STACK_BYTES];
 };
 
 enum { UNBORN, ALIVE, STILLBORN };
@@ -82,7 +87,9 @@ void let_go(context *c);
 
 // home.c
 void home_initialise(void);
-void home_adopt(context *c, char *side_stack_top);
+void home_adopt(context *c);
+void home_leave(context *self);
+void home_arrive(context *self);
 void home_summon(context *c);
 void home_announce_birth(context *c, int outcome);
 

@@ -34,7 +34,7 @@ void await_until(pthread_cond_t *condition, crew *crew, int64_t deadline) {
 int64_t heddle_crew_create(int32_t loops, int32_t spare_limit, int64_t slice_nanos,
                            int64_t retire_nanos) {
   size_t bytes = sizeof(crew) + loops * sizeof(loop);
-  crew *crew = aligned_alloc(CACHE_LINE, bytes + (size_t)loops * SIDE_STACK_BYTES);
+  crew *crew = aligned_alloc(CACHE_LINE, bytes);
   if (!crew) return failure(CALL_MALLOC, ENOMEM);
   memset(crew, 0, bytes);
   pthread_mutex_init(&crew->lock, NULL);
@@ -47,7 +47,6 @@ int64_t heddle_crew_create(int32_t loops, int32_t spare_limit, int64_t slice_nan
   crew->references = 1;
   for (int i = 0; i < loops; i++) {
     crew->loops[i].crew = crew;
-    crew->loops[i].side_stack = (char *)crew + bytes + (size_t)i * SIDE_STACK_BYTES;
     crew->loops[i].context.birth = ALIVE;
   }
   return (int64_t)crew;
@@ -182,7 +181,7 @@ void heddle_crew_close(crew *crew) {
 
 int32_t heddle_loop_attach(loop *self) {
   crew *crew = self->crew;
-  home_adopt(&self->context, self->side_stack + SIDE_STACK_BYTES);
+  home_adopt(&self->context);
   pthread_mutex_lock(&crew->lock);
   carrier *carrier = crew_pop_spare(crew);
   if (!carrier) carrier = atomic_exchange(&self->reserve, NULL);
@@ -192,7 +191,7 @@ int32_t heddle_loop_attach(loop *self) {
     crew_assign(carrier, self);
   }
   pthread_mutex_unlock(&crew->lock);
-  if (carrier) switch_registers(&self->context.registers, &self->context.side);
+  if (carrier) home_leave(&self->context);
   return carrier != NULL;
 }
 
@@ -201,6 +200,7 @@ void heddle_loop_detach(loop *self) {
   self->context.homeward = true;
   self->context.carrier->leaver = &self->context;
   switch_registers(&self->context.registers, &self->context.carrier->base);
+  home_arrive(&self->context);
   pthread_mutex_lock(&crew->lock);
   crew->attached--;
   pthread_mutex_unlock(&crew->lock);

@@ -22,7 +22,6 @@ struct loop {
   // Where the loop goes at a hand-off. Without one it resumes nothing on its own carrier.
   carrier *_Atomic reserve;
   crew *crew;
-  char *side_stack;
   _Alignas(CACHE_LINE) uint64_t seen_slice;
   int64_t seen_at;
 };

@@ -18,6 +18,7 @@ const char *heddle_unsupported_because(void);
 
 int64_t heddle_stack_map(int64_t bytes);
 int64_t heddle_stack_start(context *stack);
+int64_t heddle_stack_await_start(context *stack);
 int64_t heddle_stack_destroy(context *stack);
 int64_t heddle_stack_address(context *stack);
 int64_t heddle_stack_room(context *self);
@@ -26,6 +27,7 @@ void heddle_stack_commit(context *stack, int64_t bytes);
 int64_t heddle_stack_depth(context *self);
 int64_t heddle_stack_scrub(context *self);
 int64_t heddle_stack_trim(context *stack, int64_t tolerated_bytes);
+void heddle_trim_malloc(void);
 
 enum { SWITCH_RESUME, SWITCH_PARK_ON_LOOP, SWITCH_ENTER, SWITCH_LEAVE };
 enum { RESUME_PARKED, RESUME_HANDED_OFF, RESUME_AWAY };

@@ -45,12 +45,10 @@ static void forward_until_summoned(context *c) {
   }
 }
 
-// Runs on the side stack: raw system calls only.
+// Runs on the side stack, with all signals blocked: raw system calls only.
 static void keep_home(void *argument) {
   context *c = argument;
-  const uint64_t everything = ~0ULL;
-  for (uint64_t java_mask = 0;;) {
-    raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&everything, (long)&java_mask, 8);
+  for (;;) {
     set_host(c, 0);
     if (settle(c)) {
       if (atomic_load(&c->birth) == UNBORN) home_announce_birth(c, ALIVE);
@@ -58,19 +56,31 @@ static void keep_home(void *argument) {
     }
     c->carrier = NULL;
     set_host(c, c->home);
-    raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&java_mask, 0, 8);
+    c->came_home = true;
     switch_registers(&c->side, &c->registers);
   }
 }
 
 // Makes the calling thread the home of `c`, which is running on it.
-void home_adopt(context *c, char *side_stack_top) {
+void home_adopt(context *c) {
   c->registers.thread_pointer = c->side.thread_pointer = thread_pointer();
-  c->side.stack_pointer = first_frame(side_stack_top, keep_home, c);
+  c->side.stack_pointer = first_frame(c->side_stack + SIDE_STACK_BYTES, keep_home, c);
   c->home = (int)raw_syscall(SYS_gettid, 0, 0, 0, 0);
   c->carrier = NULL;
   set_host(c, c->home);
   atomic_store(&c->state, BUSY);
+}
+
+// Returns when the context runs again, wherever that is.
+void home_leave(context *self) {
+  const uint64_t everything = ~0ULL;
+  raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&everything, (long)&self->java_signal_mask, 8);
+  switch_registers(&self->registers, &self->side);
+}
+
+void home_arrive(context *self) {
+  self->came_home = false;
+  raw_syscall(SYS_rt_sigprocmask, SIG_SETMASK, (long)&self->java_signal_mask, 0, 8);
 }
 
 // The caller owns `c`, and passes it to its home.

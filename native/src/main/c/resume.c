@@ -31,6 +31,7 @@ static void rest(context *c) {
 
 // What a context does first when it runs again.
 static void arrive(context *self) {
+  if (self->came_home) home_arrive(self);
   if (!self->carrier) return;
   // The loop's registers are saved by now, so from here on the watchdog may take it.
   loop *loop = self->loop;
@@ -118,8 +119,12 @@ void heddle_resume_at_home(context *stack) {
 }
 
 void heddle_park_away(context *self) {
-  if (self->carrier) self->carrier->leaver = self;
-  switch_registers(&self->registers, self->carrier ? &self->carrier->base : &self->side);
+  if (self->carrier) {
+    self->carrier->leaver = self;
+    switch_registers(&self->registers, &self->carrier->base);
+  } else {
+    home_leave(self);
+  }
   arrive(self);
 }
 

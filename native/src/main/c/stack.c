@@ -1,10 +1,11 @@
 // A stack's life: its mapping, the pthread that is started on it, and that thread's stay in the JVM.
 //
 //   mapping                  floor                        origin
-//   | guard page | JVM guard | shadow zone | Java frames  | TLS, thread control block | side stack |
+//   | guard page | JVM guard | shadow zone | Java frames  | TLS, thread control block  |
 #include <errno.h>
 #include <jni.h>
 #include <linux/futex.h>
+#include <malloc.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +52,7 @@ int64_t heddle_stack_map(int64_t bytes) {
   context *stack = aligned_alloc(CACHE_LINE, sizeof *stack);
   if (!stack) return failure(CALL_MALLOC, ENOMEM);
   memset(stack, 0, sizeof *stack);
-  stack->mapping_bytes = page + (bytes + page - 1) / page * page + SIDE_STACK_BYTES;
+  stack->mapping_bytes = page + (bytes + page - 1) / page  * page;
   // The guard page has the flags of the JVM's own guard above it, so the two count as one mapping.
   stack->mapping = mmap(NULL, stack->mapping_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (stack->mapping == MAP_FAILED) {
@@ -83,10 +84,10 @@ static void *live(void *argument) {
   JNIEnv *env;
   JavaVMAttachArgs identity = {.version = JNI_VERSION_1_8, .name = "heddle-stack"};
   pthread_setname_np(pthread_self(), identity.name);
-  prefer_batch_scheduling();
   if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &identity) == JNI_OK) {
-    home_adopt(stack, stack->mapping + stack->mapping_bytes);
+    home_adopt(stack);
     pages_mark_ends(stack, &high_canary);
+    prefer_batch_scheduling();
     (*env)->CallStaticVoidMethod(env, entry_class, entry_method, (jlong)stack);
     heddle_go_home(stack);  // only its own kernel thread can end a pthread
     (*vm)->DetachCurrentThread(vm);
@@ -99,11 +100,13 @@ int64_t heddle_stack_start(context *stack) {
   size_t page = getpagesize();
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
-  int error = pthread_attr_setstack(&attributes, stack->mapping + page,
-                                    stack->mapping_bytes - page - SIDE_STACK_BYTES);
+  int error = pthread_attr_setstack(&attributes, stack->mapping + page, stack->mapping_bytes - page);
   if (!error) error = pthread_create(&stack->thread, &attributes, live, stack);
   pthread_attr_destroy(&attributes);
-  if (error) return abandon(stack, failure(CALL_PTHREAD_CREATE, error));
+  return error ? abandon(stack, failure(CALL_PTHREAD_CREATE, error)) : 0;
+}
+
+int64_t heddle_stack_await_start(context *stack) {
   while (atomic_load(&stack->birth) == UNBORN) {
     raw_syscall(SYS_futex, (long)&stack->birth, FUTEX_WAIT_PRIVATE, UNBORN, 0);
   }
@@ -115,6 +118,12 @@ int64_t heddle_stack_start(context *stack) {
 int64_t heddle_stack_destroy(context *stack) {
   int error = pthread_join(stack->thread, NULL);
   return error ? failure(CALL_PTHREAD_JOIN, error) : unmap(stack);
+}
+
+void heddle_trim_malloc(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 int64_t heddle_stack_address(context *stack) { return (int64_t)stack->mapping; }

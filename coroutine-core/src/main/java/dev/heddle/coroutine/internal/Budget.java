@@ -47,17 +47,23 @@ final class Budget {
 
   /** Whether one more stack of this class may be in use. Idle ones can always make room for it. */
   boolean allows(Shelf shelf, Claim claim) {
+    return allowance(shelf, claim) > 0;
+  }
+
+  int allowance(Shelf shelf, Claim claim) {
     boolean whole = claim == Claim.CHILD || usedStacks == 0;
-    return usedBytes + shelf.charge <= (whole ? bytes : admissionBytes)
-        && usedStacks < Math.min(current.stacks(), whole ? Integer.MAX_VALUE : admissionStacks);
+    long byBytes = ((whole ? bytes : admissionBytes) - usedBytes) / shelf.charge;
+    int stacks = Math.min(current.stacks(), whole ? Integer.MAX_VALUE : admissionStacks);
+    return (int) Math.min(byBytes, stacks - usedStacks);
   }
 
   boolean isBelowAdmissionLine() {
     return usedBytes <= admissionBytes && usedStacks <= admissionStacks;
   }
 
-  boolean hasRoomFor(Shelf shelf) {
-    return liveBytes + shelf.charge <= bytes && liveStacks < current.stacks();
+  /** How many more stacks of this class may live. */
+  int roomFor(Shelf shelf) {
+    return (int) Math.max(0, Math.min((bytes - liveBytes) / shelf.charge, current.stacks() - liveStacks));
   }
 
   void kernelRefused(String cause, long now) {

@@ -61,7 +61,6 @@ final class Dispatcher {
     } else if (outcome == Crew.Outcome.HANDED_OFF) {
       countHandOff();
       site.stalled();
-      StallWarning.consider(group, task, worker);
       return false;
     }
     return true;

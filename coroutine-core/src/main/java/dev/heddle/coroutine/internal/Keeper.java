@@ -4,7 +4,9 @@ import dev.heddle.coroutine.StackAllocation;
 import dev.heddle.coroutine.StackBudgetException;
 import dev.heddle.coroutine.internal.StackRequest.Claim;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
@@ -19,7 +21,8 @@ final class Keeper {
   private static final long POLL_WHILE_WAITING = TimeUnit.MILLISECONDS.toNanos(2);
   private static final long PAUSE_PER_REUSE = TimeUnit.MICROSECONDS.toNanos(50);
   private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(20);
-  private static final int RETIREMENT_BATCH = 32;
+  private static final int BATCH = 32;
+  private static final int FEW_REUSES = 16;
   private static final int POLLS_FOR_RETURNS = 500;
 
   private final Pool pool;
@@ -125,7 +128,7 @@ final class Keeper {
     boolean worked = grow(now);
     boolean anyWaiting = refuseOverdue(now, false);
     worked |= retire(takeIdle(false));
-    long untilSweep = sweeper.step(now);
+    long untilSweep = sweeper.step(System.nanoTime());
     if (worked) {
       return 0;
     }
@@ -136,6 +139,7 @@ final class Keeper {
     Shelf shelf;
     Worker evicted = null;
     long servedBefore;
+    int count;
     synchronized (pool.lock) {
       pool.budget.forgetKernelRefusal(now);
       StackRequest request = pool.firstAllowed(false, now);
@@ -144,25 +148,34 @@ final class Keeper {
         return false;
       }
       servedBefore = shelf.served;
-      if (!pool.budget.hasRoomFor(shelf) && (evicted = takeColdest()) == null) {
+      count = Math.min(shelf.batch, pool.budget.roomFor(shelf));
+      count = Math.min(count, request == null ? 1 : wanted(request));
+      if (count == 0 && (evicted = takeColdest()) == null) {
         return false;
       }
     }
     if (evicted != null) {
       return retire(List.of(evicted));
     }
-    boolean made = make(shelf) == null;
+    boolean made = make(shelf, count) == null;
     synchronized (pool.lock) {
       // Where reuse serves the queue much faster than growth does, more stacks would not help.
-      long reuses = shelf.served - servedBefore;
-      shelf.growAfter = now + Math.min(reuses * PAUSE_PER_REUSE, LONGEST_PAUSE);
+      long reusesPerStack = Math.max(0, shelf.served - servedBefore - count) / count;
+      shelf.growAfter = now + Math.min(reusesPerStack * PAUSE_PER_REUSE, LONGEST_PAUSE);
+      boolean hurry = shelf.waiting > 0 && reusesPerStack < FEW_REUSES;
+      shelf.batch = hurry ? Math.min(2 * count, BATCH) : 1;
     }
     return made;
   }
 
+  private int wanted(StackRequest first) {
+    int waiting = first.shelf.line(first.claim).requests.size();
+    return Math.min(waiting, pool.budget.allowance(first.shelf, first.claim));
+  }
+
   private @Nullable Shelf shortOfPreallocation() {
     for (Shelf shelf : pool.shelves) {
-      if (pool.users > 0 && shelf.live < shelf.preallocated && pool.budget.hasRoomFor(shelf)) {
+      if (pool.users > 0 && shelf.live < shelf.preallocated && pool.budget.roomFor(shelf) > 0) {
         return shelf;
       }
     }
@@ -181,28 +194,50 @@ final class Keeper {
     return coldest == null ? null : coldest.idle.removeLast();
   }
 
-  /** Adds a stack to the shelf, or returns why it could not. */
-  private @Nullable Throwable make(Shelf shelf) {
-    Worker worker = new Worker(shelf);
+  /**
+   * Adds stacks to the shelf, or returns why it could not. Their threads start together, because on
+   * a busy CPU each would otherwise wait for a time slice of its own.
+   */
+  private @Nullable Throwable make(Shelf shelf, int count) {
+    Map<Worker, Stack> launched = new LinkedHashMap<>();
+    Throwable failure = null;
+    long committed = 0;
     try {
       long size = shelf.stackClass.bytes();
-      long committed = Math.max(0, Math.min(allocation.committedBytes(shelf.stackClass), size));
-      pool.engine.newStack(size, committed, worker::main);
+      committed = Math.max(0, Math.min(allocation.committedBytes(shelf.stackClass), size));
+      while (launched.size() < count) {
+        Worker worker = new Worker(shelf);
+        launched.put(worker, pool.engine.newStack(size, worker::main));
+      }
     } catch (RuntimeException | Error e) {
-      String cause = String.valueOf(e.getMessage());
+      failure = e;
+    }
+    for (Map.Entry<Worker, Stack> next : launched.entrySet()) {
+      try {
+        next.getValue().awaitStart(committed);
+        add(next.getKey());
+      } catch (RuntimeException e) {
+        failure = e;
+      }
+    }
+    if (failure != null) {
+      String cause = String.valueOf(failure.getMessage());
       synchronized (pool.lock) {
         pool.budget.kernelRefused(cause, System.nanoTime());
       }
-      reportOnce(e);
-      return e;
+      reportOnce(failure);
     }
+    return failure;
+  }
+
+  private void add(Worker worker) {
     synchronized (pool.lock) {
-      pool.budget.addLive(shelf, 1);
+      pool.budget.addLive(worker.shelf, 1);
       pool.workers.add(worker);
       pool.shelve(worker);
     }
+    sweeper.countThreadChange();
     pool.serveWaiting();
-    return null;
   }
 
   /** Refuses those whom the budget has kept waiting too long. Returns whether any still wait. */
@@ -265,7 +300,7 @@ final class Keeper {
       for (Shelf shelf : pool.shelves) {
         int surplus = shelf.live - (pool.users > 0 ? shelf.preallocated : 0);
         while (surplus-- > 0
-            && taken.size() < RETIREMENT_BATCH
+            && taken.size() < BATCH
             && !shelf.idle.isEmpty()
             && (regardlessOfAge || pool.sweeps - shelf.idle.getLast().idleSince > idleSweeps)) {
           taken.add(shelf.idle.removeLast());
@@ -278,6 +313,7 @@ final class Keeper {
   private boolean retire(List<Worker> workers) {
     for (Worker worker : workers) {
       sweeper.measure(worker, Long.MAX_VALUE);
+      sweeper.countThreadChange();
       worker.retired = true;
       worker.stack().resumeAtHome();
     }
@@ -306,7 +342,7 @@ final class Keeper {
         if (shelf == null) {
           break;
         }
-        Throwable failure = make(shelf);
+        Throwable failure = make(shelf, 1);
         if (failure != null) {
           throw new IllegalStateException(
               "Cannot preallocate stacks: " + failure.getMessage(), failure);

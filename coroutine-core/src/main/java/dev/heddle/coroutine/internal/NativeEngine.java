@@ -1,6 +1,7 @@
 package dev.heddle.coroutine.internal;
 
 import dev.heddle.coroutine.Engine;
+import dev.heddle.engine.internal.NativeLibrary;
 import java.util.function.Consumer;
 
 /** Switchable native stacks. */
@@ -28,12 +29,13 @@ final class NativeEngine implements StackEngine {
   }
 
   @Override
-  public Stack newStack(long usableBytes, long committedBytes, Consumer<Stack> main) {
-    NativeStack stack = NativeStack.start(usableBytes + reserveBytes, leastRoom, main);
-    stack.commit(committedBytes);
-    // Attaching to the JVM ran in the interpreter, which dirties the whole shadow zone.
-    stack.trim(-1);
-    return stack;
+  public Stack newStack(long usableBytes, Consumer<Stack> main) {
+    return NativeStack.launch(usableBytes + reserveBytes, leastRoom, main);
+  }
+
+  @Override
+  public void trimThreadMemory() {
+    NativeLibrary.calls().heddle_trim_malloc();
   }
 
   @Override

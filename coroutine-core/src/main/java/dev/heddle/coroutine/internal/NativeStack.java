@@ -21,6 +21,12 @@ final class NativeStack implements Stack {
   }
 
   static NativeStack start(long bytes, long leastRoom, Consumer<Stack> main) {
+    NativeStack stack = launch(bytes, leastRoom, main);
+    stack.awaitStart(0);
+    return stack;
+  }
+
+  static NativeStack launch(long bytes, long leastRoom, Consumer<Stack> main) {
     NativeStack stack = new NativeStack(check(C.heddle_stack_map(bytes)), leastRoom);
     StackEntry.start(stack.handle, () -> main.accept(stack));
     return stack;
@@ -34,8 +40,12 @@ final class NativeStack implements Stack {
     return C.heddle_stack_room(handle);
   }
 
-  void commit(long bytes) {
-    C.heddle_stack_commit(handle, bytes);
+  @Override
+  public void awaitStart(long committedBytes) {
+    StackEntry.awaitStart(handle);
+    C.heddle_stack_commit(handle, committedBytes);
+    // Attaching to the JVM ran in the interpreter, which dirties the whole shadow zone.
+    C.heddle_stack_trim(handle, -1);
   }
 
   @Override

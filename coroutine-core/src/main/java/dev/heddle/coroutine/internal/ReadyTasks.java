@@ -25,6 +25,11 @@ final class ReadyTasks {
   private volatile @Nullable StackTask<?> inbox;
 
   private @Nullable StackTask<?> wokenByNeighbour;
+  
+  /** Has had its turn in the queue, and then waited for a stack that others now wait for too. */
+  private @Nullable StackTask<?> justGranted;
+
+  private boolean grantedRanLast;
   private int neighbourStreak;
   private int picks;
   private int lastRoused;
@@ -67,7 +72,17 @@ final class ReadyTasks {
       add(task);
     }
     neighbourStreak = 0;
-    return onlyLoop ? pinned.poll() : nextAmongLoops();
+    if (justGranted == null || grantedRanLast) {
+      grantedRanLast = false;
+      task = onlyLoop ? pinned.poll() : nextAmongLoops();
+      if (task != null) {
+        return task;
+      }
+    }
+    task = justGranted;
+    justGranted = null;
+    grantedRanLast = task != null;
+    return task;
   }
 
   private void drainInbox() {
@@ -82,12 +97,18 @@ final class ReadyTasks {
       StackTask<?> task = oldest;
       oldest = task.nextInInbox;
       task.nextInInbox = null;
-      if (task.wokenByNeighbour && wokenByNeighbour == null) {
+      // Cleared first: once it is in a queue, another loop may run it.
+      boolean byNeighbour = task.wokenByNeighbour;
+      boolean granted = task.justGranted;
+      task.wokenByNeighbour = false;
+      task.justGranted = false;
+      if (byNeighbour && wokenByNeighbour == null) {
         wokenByNeighbour = task;
+      } else if (granted && justGranted == null && policy == null) {
+        justGranted = task;
       } else {
         add(task);
       }
-      task.wokenByNeighbour = false;
     }
   }
 

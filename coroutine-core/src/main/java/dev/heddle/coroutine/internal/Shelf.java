@@ -50,6 +50,9 @@ final class Shelf {
   /** Requests served so far, from which the keeper tells whether growing would help. */
   long served;
 
+  /** How many stacks the keeper may next make at once, and when. */
+  int batch = 1;
+
   long growAfter = System.nanoTime();
 
   Shelf(Pool pool, StackClass stackClass, int preallocated) {

@@ -18,6 +18,7 @@ public final class Site {
   private static final int STALL_SCORE = 100;
   private static final int LEARNED_AT = 250;
   private static final int SCORE_LIMIT = 400;
+  private static final int PROOFS_FOR_WARNING = 2;
   private static final int FIRST_SAMPLES = 16;
 
   private final String name;
@@ -32,6 +33,7 @@ public final class Site {
   private final AtomicLong overflows = new AtomicLong();
   private int score;
   private volatile boolean learned;
+  private int stallsAtHome;
   private int samples;
   private int lastSampledSweep;
 
@@ -102,12 +104,23 @@ public final class Site {
     }
   }
 
+  /** Unlike a hand-off, which a starved CPU also causes, this is proof. */
+  void stalledAtHome() {
+    stallsAtHome = Math.min(stallsAtHome + 1, PROOFS_FOR_WARNING);
+    stalled();
+  }
+
+  boolean deservesWarning() {
+    return stallsAtHome >= PROOFS_FOR_WARNING;
+  }
+
   void ranQuickly() {
     int current = score;
     if (current > 0) {
       score = current - 1;
     } else if (learned) {
       learned = false;
+ stallsAtHome = 0;
     }
   }
 

@@ -47,6 +47,9 @@ interface Stack {
 
   // Called from outside.
 
+  /** Waits until a new stack has first parked, and makes this many of its bytes resident. */
+  void awaitStart(long committedBytes);
+
   /** Runs the stack on its own kernel thread, in parallel with the caller. */
   void resumeAtHome();
 

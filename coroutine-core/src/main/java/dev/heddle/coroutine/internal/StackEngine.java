@@ -8,11 +8,14 @@ interface StackEngine {
   Engine kind();
 
   /**
-   * Makes a stack and runs {@code main} on it, which must begin with {@link Stack#parkAway}.
+   * Maps a stack and, without waiting, has {@code main} run on it, which must begin with {@link Stack#parkAway}.
    *
    * @throws RuntimeException or {@link OutOfMemoryError} if the kernel refuses
    */
-  Stack newStack(long usableBytes, long committedBytes, Consumer<Stack> main);
+  Stack newStack(long usableBytes,  Consumer<Stack> main);
+
+  /** Gives back what the JVM has freed after many threads came or went. */
+  default void trimThreadMemory() {}
 
   /** The bytes that a stack can dirty beyond its class size. */
   long reserveBytes();

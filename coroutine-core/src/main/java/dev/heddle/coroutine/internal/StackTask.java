@@ -32,6 +32,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
   // For the queues.
   @Nullable StackTask<?> nextInInbox;
   boolean wokenByNeighbour;
+ boolean justGranted;
   boolean yielding;
   long rank;
   long arrival;
@@ -68,7 +69,8 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
           void granted(Worker granted) {
             request = null;
             occupy(granted);
-            start();
+ justGranted = true;
+ start();
           }
 
           @Override
@@ -193,7 +195,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
       timed = false;
       long limit = loop.group.stallNanos / 2;
       if (System.nanoTime() - runStart >= limit && own.stack().heldKernelThread(limit)) {
-        site.stalled();
+        site.stalledAtHome();
       } else {
         site.ranQuickly();
       }

@@ -18,10 +18,10 @@ final class StallWarning {
 
   private StallWarning() {}
 
-  /** Called by the loop as a task is handed off or sent home. */
+  /** Called by the loop as a task is sent home. */
   static void consider(LoopGroup group, StackTask<?> task, Worker worker) {
     Site site = task.site;
-    if (!site.isLearned()) {
+    if (!site.deservesWarning()) {
       return;
     }
     long now = System.nanoTime();

@@ -1,93 +1,74 @@
 package dev.heddle.coroutine.internal;
 
 import java.util.ArrayDeque;
-import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.concurrent.TimeUnit;
 
 /**
  * Gives dirty pages back to the kernel, and notes high-water marks on the way. A stack that has not
- * run for a whole sweep is trimmed fully; a busy one now and then, or at once when memory is short.
+ * run for a whole sweep is trimmed fully. A busy one is trimmed now and then, or in an extra sweep
+ * when the {@link MemoryWatch} asks for one.
  */
 final class Sweeper {
   private static final long INTERVAL = TimeUnit.SECONDS.toNanos(2);
   private static final int SWEEPS_PER_BUSY_TRIM = 4;
-  private static final long BUSY_TOLERANCE_BYTES = 32 << 10;
-  private static final long PRESSED_TOLERANCE_BYTES = 8 << 10;
-  private static final long KERNEL_BYTES_PER_STACK = 32 << 10;
-  private static final long SHORTEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(10);
-  private static final int STACKS_PER_STEP = 64;
-
-  /** About how fast page faults can dirty memory, in bytes per nanosecond and core. */
-  private static final long DIRTYING_RATE = 2L * Runtime.getRuntime().availableProcessors();
+  private static final long BUSY_TOLERANCE_BYTES = 16 << 10;
+  private static final int STACKS_PER_STEP = 256;
+  private static final int THREAD_CHANGES_PER_TRIM = 256;
 
   final long intervalNanos;
   private final Pool pool;
   private final boolean trimming;
-  private final long memoryLimit;
+  private final MemoryWatch memory;
   private final Queue<Worker> unvisited = new ArrayDeque<>();
   private long nextSweep = System.nanoTime();
-  private long nextMemoryCheck = nextSweep;
-  private boolean pressed;
+  private boolean extraSweep;
+  private boolean trimBusy;
+  private int threadChanges;
 
   Sweeper(Pool pool, PoolSettings settings, long memoryLimit) {
     this.pool = pool;
-    this.memoryLimit = memoryLimit;
+    memory = new MemoryWatch(pool, memoryLimit);
     trimming = settings.trimming;
     intervalNanos = Math.min(INTERVAL, settings.idleTimeout.toNanos() / 2);
   }
 
+  void countThreadChange() {
+    threadChanges++;
+  }
+
   /** Does a little work, so that growth never waits long. Returns the time until there is more. */
-  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the keeper writes it.
   long step(long now) {
-    boolean overcommitted = trimming && isOvercommitted();
-    if (overcommitted && now - nextMemoryCheck >= 0) {
-      checkMemory(now);
+    boolean asked = trimming && (unvisited.isEmpty() || !trimBusy) && memory.wantsSweep(now);
+    if (unvisited.isEmpty() && (asked || now - nextSweep >= 0)) {
+      beginSweep(now);
     }
-    if (unvisited.isEmpty() && now - nextSweep >= 0) {
-      nextSweep = now + intervalNanos;
-      pool.sweeps++;
-      beginSweep();
-    }
+    trimBusy |= asked;
     for (int i = 0; i < STACKS_PER_STEP && !unvisited.isEmpty(); i++) {
       visit(unvisited.remove());
+    }
+    if (extraSweep) {
+      memory.spent(System.nanoTime() - now);
     }
     if (!unvisited.isEmpty()) {
       return 0;
     }
-    pressed = false;
-    return overcommitted ? Math.min(nextSweep - now, nextMemoryCheck - now) : nextSweep - now;
+    extraSweep = false;
+    return trimming ? Math.min(nextSweep - now, memory.untilNextLook(now)) : nextSweep - now;
   }
 
-  /** Whether the stacks would pass the budget if all of them dirtied their reserves. */
-  private boolean isOvercommitted() {
-    synchronized (pool.lock) {
-      Budget budget = pool.budget;
-      return budget.liveBytes + budget.liveStacks * pool.engine.reserveBytes() > budget.bytes;
+  @SuppressWarnings("NonAtomicVolatileUpdate") // Only the keeper writes it.
+  private void beginSweep(long now) {
+    extraSweep = now - nextSweep < 0;
+    if (!extraSweep) {
+      nextSweep = now + intervalNanos;
+      pool.sweeps++;
+      if (trimming && threadChanges >= THREAD_CHANGES_PER_TRIM) {
+        threadChanges = 0;
+        pool.engine.trimThreadMemory();
+      }
     }
-  }
-
-  private void checkMemory(long now) {
-    long kernelBytes;
-    synchronized (pool.lock) {
-      kernelBytes = pool.budget.liveStacks * KERNEL_BYTES_PER_STACK;
-    }
-    // Where it cannot be read, as when descriptors have run out, assume the worst, but not often.
-    OptionalLong resident = MachineLimits.residentBytes();
-    long slack = memoryLimit - memoryLimit / 6 - kernelBytes - resident.orElse(memoryLimit);
-    nextMemoryCheck =
-        now
-            + (resident.isEmpty()
-                ? intervalNanos
-                : Math.max(SHORTEST_PAUSE, slack / DIRTYING_RATE));
-    if (slack <= 0 && !pressed) {
-      pressed = true;
-      beginSweep();
-    }
-  }
-
-  private void beginSweep() {
-    unvisited.clear();
+    trimBusy = pool.sweeps % SWEEPS_PER_BUSY_TRIM == 0;
     synchronized (pool.lock) {
       unvisited.addAll(pool.workers);
     }
@@ -103,13 +84,15 @@ final class Sweeper {
     if (worker.ranSinceSweep) {
       worker.ranSinceSweep = false;
       worker.trimmed = false;
-      if (pressed || pool.sweeps % SWEEPS_PER_BUSY_TRIM == 0) {
-        long tolerance = pressed ? PRESSED_TOLERANCE_BYTES : BUSY_TOLERANCE_BYTES;
-        measure(worker, trimming ? tolerance : Long.MAX_VALUE);
-      }
-    } else if (!worker.trimmed) {
+      worker.unexamined = true;
+      worker.lastRanInSweep = pool.sweeps;
+    }
+    if (!worker.trimmed && pool.sweeps > worker.lastRanInSweep && !extraSweep) {
       worker.trimmed = measure(worker, trimming ? -1 : Long.MAX_VALUE);
+      worker.unexamined = !worker.trimmed;
       showIfIdle(worker);
+    } else if (trimBusy && worker.unexamined) {
+      worker.unexamined = !measure(worker, trimming ? BUSY_TOLERANCE_BYTES : Long.MAX_VALUE);
     }
   }
 

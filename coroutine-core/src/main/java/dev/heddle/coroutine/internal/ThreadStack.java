@@ -16,6 +16,7 @@ final class ThreadStack implements Stack {
   private static final int PARKED = 0;
   private static final int BUSY = 1;
   private static final int WANTED = 2;
+  private static final long START_POLL_NANOS = 50_000;
   private static final int PROBE_FRAMES = 128;
 
   private final AtomicInteger state = new AtomicInteger(BUSY);
@@ -34,13 +35,17 @@ final class ThreadStack implements Stack {
   static ThreadStack start(long bytes, Consumer<Stack> main) {
     ThreadStack stack = new ThreadStack(bytes, main);
     stack.thread.start();
-    while (stack.state.get() != PARKED) {
-      if (!stack.thread.isAlive()) {
+    return stack;
+  }
+
+  @Override
+  public void awaitStart(long committedBytes) {
+    while (state.get() != PARKED) {
+      if (!thread.isAlive()) {
         throw new IllegalStateException("A new stack's thread ended at once");
       }
-      Thread.yield();
+      LockSupport.parkNanos(START_POLL_NANOS);
     }
-    return stack;
   }
 
   private boolean claim() {

@@ -35,11 +35,14 @@ public interface NativeCalls {
   /** Returns why this machine cannot switch stacks, or the empty string if it can. */
   String heddle_unsupported_because();
 
-  /** Maps a thread's stack of this size, with a guard page below and a side stack above. */
+  /** Maps a thread's stack of this size, with a guard page below. */
   long heddle_stack_map(long bytes);
 
-  /** Starts the stack's thread and waits until it first parks. A failure frees the stack. */
+  /** Starts the stack's thread. A failure frees the stack. */
   long heddle_stack_start(long stack);
+
+  /** Waits until a started stack first parks. A failure frees the stack. */
+  long heddle_stack_await_start(long stack);
 
   /** Waits until the stack's Java code has returned and its thread has ended, then frees it. */
   long heddle_stack_destroy(long stack);
@@ -67,6 +70,9 @@ public interface NativeCalls {
    * depth that it had reached, or 0 if it is not parked.
    */
   long heddle_stack_trim(long stack, long toleratedBytes);
+
+  /** Gives back the free pages of the C heap, which the JVM churns as threads come and go. */
+  void heddle_trim_malloc();
 
   /** Makes one of the {@code SWITCH} moves. They share a function so that returns are predicted. */
   int heddle_switch(int kind, long caller, long stack);

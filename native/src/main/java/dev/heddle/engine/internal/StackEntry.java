@@ -11,7 +11,7 @@ public final class StackEntry {
   private StackEntry() {}
 
   /**
-   * Runs {@code main} on a mapped stack, and returns when it first parks.
+   * Begins to run {@code main} on a mapped stack. {@link #awaitStart} must follow.
    *
    * @throws NativeCallException if its thread could not be started; the stack is then freed
    */
@@ -19,6 +19,21 @@ public final class StackEntry {
     STARTING.put(stack, main);
     try {
       NativeLibrary.check(NativeLibrary.calls().heddle_stack_start(stack));
+    } catch (NativeCallException e) {
+      STARTING.remove(stack, main);
+      throw e;
+    }
+  }
+
+  /**
+   * Returns when the stack has first parked.
+   *
+   * @throws NativeCallException if its thread could not join the JVM; the stack is then freed
+   */
+  public static void awaitStart(long stack) {
+    Runnable main = STARTING.get(stack);
+    try {
+      NativeLibrary.check(NativeLibrary.calls().heddle_stack_await_start(stack));
     } finally {
       STARTING.remove(stack, main);
     }
