@@ -63,7 +63,8 @@ final class Budget {
 
   /** How many more stacks of this class may live. */
   int roomFor(Shelf shelf) {
-    return (int) Math.max(0, Math.min((bytes - liveBytes) / shelf.charge, current.stacks() - liveStacks));
+    return (int)
+        Math.max(0, Math.min((bytes - liveBytes) / shelf.charge, current.stacks() - liveStacks));
   }
 
   void kernelRefused(String cause, long now) {

@@ -17,7 +17,8 @@ final class MemoryWatch {
   private static final long QUIET_AFTER = TimeUnit.SECONDS.toNanos(10);
   private static final long UNWATCHED = TimeUnit.SECONDS.toNanos(1);
 
-  // Stacks that really are deep would be trimmed for ever, so far from the limit the work is rationed.
+  // Stacks that really are deep would be trimmed for ever, so far from the limit the work is
+  // rationed.
   private static final long RATION_NANOS = TimeUnit.SECONDS.toNanos(3);
   private static final int RATION_SHARE = 20;
 

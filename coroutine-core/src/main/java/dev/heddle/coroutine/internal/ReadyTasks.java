@@ -25,7 +25,7 @@ final class ReadyTasks {
   private volatile @Nullable StackTask<?> inbox;
 
   private @Nullable StackTask<?> wokenByNeighbour;
-  
+
   /** Has had its turn in the queue, and then waited for a stack that others now wait for too. */
   private @Nullable StackTask<?> justGranted;
 

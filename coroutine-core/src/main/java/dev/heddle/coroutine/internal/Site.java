@@ -120,7 +120,7 @@ public final class Site {
       score = current - 1;
     } else if (learned) {
       learned = false;
- stallsAtHome = 0;
+      stallsAtHome = 0;
     }
   }
 

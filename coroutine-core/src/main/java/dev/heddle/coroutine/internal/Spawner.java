@@ -165,7 +165,7 @@ final class Spawner {
   static Optional<StackTraceElement> firstUserFrame(StackTraceElement[] trace) {
     return Arrays.stream(trace)
         .filter(frame -> !"java.base".equals(frame.getModuleName()))
-.filter(frame -> !OWN_FRAMES.matcher(frame.getClassName()).matches())
+        .filter(frame -> !OWN_FRAMES.matcher(frame.getClassName()).matches())
         .findFirst();
   }
 }

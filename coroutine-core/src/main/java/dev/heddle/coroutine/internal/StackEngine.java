@@ -8,11 +8,12 @@ interface StackEngine {
   Engine kind();
 
   /**
-   * Maps a stack and, without waiting, has {@code main} run on it, which must begin with {@link Stack#parkAway}.
+   * Maps a stack and, without waiting, has {@code main} run on it, which must begin with {@link
+   * Stack#parkAway}.
    *
    * @throws RuntimeException or {@link OutOfMemoryError} if the kernel refuses
    */
-  Stack newStack(long usableBytes,  Consumer<Stack> main);
+  Stack newStack(long usableBytes, Consumer<Stack> main);
 
   /** Gives back what the JVM has freed after many threads came or went. */
   default void trimThreadMemory() {}

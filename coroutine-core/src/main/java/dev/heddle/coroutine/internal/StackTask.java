@@ -32,7 +32,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
   // For the queues.
   @Nullable StackTask<?> nextInInbox;
   boolean wokenByNeighbour;
- boolean justGranted;
+  boolean justGranted;
   boolean yielding;
   long rank;
   long arrival;
@@ -69,8 +69,8 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
           void granted(Worker granted) {
             request = null;
             occupy(granted);
- justGranted = true;
- start();
+            justGranted = true;
+            start();
           }
 
           @Override

@@ -13,7 +13,7 @@ final class ThreadEngine implements StackEngine {
   }
 
   @Override
-  public Stack newStack(long usableBytes,  Consumer<Stack> main) {
+  public Stack newStack(long usableBytes, Consumer<Stack> main) {
     return ThreadStack.start(usableBytes + RESERVE_BYTES, main);
   }
 

@@ -35,8 +35,8 @@ final class Worker extends Seat {
   // Shared with the sweeper without ordering: a stale value costs one trim or one sample.
   boolean ranSinceSweep;
   boolean trimmed = true;
- boolean unexamined;
- int lastRanInSweep;
+  boolean unexamined;
+  int lastRanInSweep;
   @Nullable Site lastSite;
   boolean usedByOtherSites;
 
