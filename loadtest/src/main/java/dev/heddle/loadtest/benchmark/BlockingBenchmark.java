@@ -40,8 +40,8 @@ public final class BlockingBenchmark extends Benchmark {
   @Option(
       names = "--pool-threads",
       paramLabel = "N",
-      description = "The size of the pool to beat; the default is Tomcat's and Jetty's.")
-  int poolThreads = 200;
+      description = "The size of the pool to beat; by default one per connection.")
+  int poolThreads = MANY;
 
   private record Entrant(String name, Launch launch, String path) {}
 
@@ -74,9 +74,7 @@ public final class BlockingBenchmark extends Benchmark {
     List<Entrant> entrants = new ArrayList<>(List.of(new Entrant(HEDDLE, heddle, BLOCK)));
     Entrant pool = pool(poolThreads);
     entrants.add(pool);
-    if (poolThreads != MANY) {
-      entrants.add(pool(MANY));
-    }
+
     if (Runtime.version().feature() >= 21) {
       String name = "Netty, virtual threads";
       entrants.add(new Entrant(name, netty(name, Handlers.VIRTUAL_THREADS), BLOCK));

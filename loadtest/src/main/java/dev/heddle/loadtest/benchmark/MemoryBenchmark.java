@@ -33,7 +33,7 @@ public final class MemoryBenchmark extends Benchmark {
   private static final long RESIDENT_TARGET = 512L << 20;
   private static final int FEW_STACKS = 200;
   private static final int FAN_OUT_STACKS = 400;
-  private static final Duration FALL_BACK_PATIENCE = Duration.ofSeconds(120);
+  private static final Duration FALL_BACK_PATIENCE = Duration.ofMinutes(2);
   private static final Duration NEVER = Duration.ofHours(1);
 
   enum Part {

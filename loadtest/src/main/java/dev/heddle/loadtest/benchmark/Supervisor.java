@@ -19,7 +19,7 @@ final class Supervisor {
   static final long NO_CAP = Long.MAX_VALUE;
 
   private static final int CONNECTIONS_PER_SECOND = 1250;
-  private static final Duration PATIENCE = Duration.ofSeconds(120);
+  private static final Duration PATIENCE = Duration.ofMinutes(2);
   private static final int SAMPLE_MILLIS = 50;
   private static final int KILLED_BY_SIGKILL = 128 + 9;
 

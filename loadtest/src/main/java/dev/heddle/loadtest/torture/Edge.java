@@ -117,6 +117,7 @@ final class Edge {
     }
   }
 
+  @SuppressWarnings("InfiniteRecursion") // The overflow is how it finds the edge.
   private void atEdge(Action<?> call) throws Exception {
     try {
       atEdge(call);

@@ -39,7 +39,10 @@ final class Torture {
       awaitEnd(driver);
     }
     long start = System.nanoTime();
-    for (Remains left; (left = Remains.now(nativeEngine)).exceeds(before); Thread.sleep(10)) {
+    for (Remains left = Remains.now(nativeEngine);
+        left.exceeds(before);
+        left = Remains.now(nativeEngine)) {
+      Thread.sleep(10);
       if (System.nanoTime() - start > patience.toNanos()) {
         throw new AssertionError(where() + " leaked: " + before + " became " + left + dump());
       }

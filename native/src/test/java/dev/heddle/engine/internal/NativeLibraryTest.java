@@ -61,7 +61,9 @@ class NativeLibraryTest {
   void aThreadThatEndsBeforeItsFirstParkIsAFailureAndNotAHang() {
     long stack = NativeLibrary.check(calls.heddle_stack_map(1 << 20));
 
-    assertThatThrownBy(() -> StackEntry.start(stack, () -> {}))
+    StackEntry.start(stack, () -> {});
+
+    assertThatThrownBy(() -> StackEntry.awaitStart(stack))
         .isInstanceOf(NativeCallException.class)
         .hasMessageStartingWith("AttachCurrentThread failed");
   }
