@@ -36,7 +36,6 @@ class LoopsTest {
 
   @Test
   void anIdleLoopStealsAllButThePinned() throws Exception {
-    Fixture.assumeNative();
     Scheduler scheduler = fixture.orderlyScheduler(s -> s.loops(2));
     CountDownLatch stolen = new CountDownLatch(6);
     List<Task<Integer>> pinned = new ArrayList<>();
@@ -66,7 +65,6 @@ class LoopsTest {
 
   @Test
   void outsideWorkGoesToWhicheverLoopIsFree() throws Exception {
-    Fixture.assumeNative();
     Scheduler scheduler = fixture.orderlyScheduler(s -> s.loops(2));
     CountDownLatch holding = new CountDownLatch(1);
     CountDownLatch release = new CountDownLatch(1);
@@ -85,7 +83,6 @@ class LoopsTest {
   @Test
   void aPinnedTaskStaysThroughEveryKindOfWaitWhileOthersOverflow() throws Exception {
     Scheduler scheduler = fixture.orderlyScheduler(s -> s.loops(2));
-    Fixture.assumeNative();
     AtomicInteger ran = new AtomicInteger();
     Set<Integer> seen = new HashSet<>();
     scheduler

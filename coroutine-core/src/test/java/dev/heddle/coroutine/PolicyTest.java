@@ -19,7 +19,6 @@ class PolicyTest {
 
   /** On the threads engine, tasks run in parallel and so in no order. */
   private void run(SchedulingPolicy policy, TaskGroup.VoidBody body) throws Exception {
-    Fixture.assumeNative();
     fixture
         .orderlyScheduler(s -> s.clock(clock).policy(policy))
         .spawn(() -> TaskGroup.run(body))
