@@ -17,7 +17,6 @@ class PolicyTest {
   private final ManualClock clock = new ManualClock();
   private final List<String> order = new CopyOnWriteArrayList<>();
 
-  /** On the threads engine, tasks run in parallel and so in no order. */
   private void run(SchedulingPolicy policy, TaskGroup.VoidBody body) throws Exception {
     fixture
         .orderlyScheduler(s -> s.clock(clock).policy(policy))

@@ -77,7 +77,9 @@ class AdminTest {
   @Test
   void itIsOffUnlessAskedForAndOnLoopback() throws Exception {
     try (TestServer plain = TestServer.http(routes);
-        TestServer watched = TestServer.start(StackPool.builder().build(), builder -> builder.admin(0).http(0, routes))) {
+        TestServer watched =
+            TestServer.start(
+                StackPool.builder().build(), builder -> builder.admin(0).http(0, routes))) {
       assertThatThrownBy(() -> plain.server().port("admin")).hasMessageContaining("No listener");
       assertThat(((InetSocketAddress) watched.server().address("admin")).getAddress())
           .matches(address -> address.isLoopbackAddress());
@@ -111,8 +113,10 @@ class AdminTest {
               () ->
                   assertThat(series(server))
                       .containsOnlyKeys(before.keySet())
-                      .containsEntry("heddle_http_requests_total{" + ITEM + ",status=\"2xx\"}", 20.0)
-                      .containsEntry("heddle_http_requests_total{" + ITEM + ",status=\"4xx\"}", 20.0)
+                      .containsEntry(
+                          "heddle_http_requests_total{" + ITEM + ",status=\"2xx\"}", 20.0)
+                      .containsEntry(
+                          "heddle_http_requests_total{" + ITEM + ",status=\"4xx\"}", 20.0)
                       .containsEntry(
                           "heddle_http_requests_total{" + unmatched + ",status=\"4xx\"}", 40.0)
                       .containsEntry(
@@ -206,7 +210,9 @@ class AdminTest {
     ListenerOptions anyPort = ListenerOptions.onPort(0).build();
     try (TestServer one =
             TestServer.start(b -> b.http(0, routes).admin(anyPort, prometheus::scrape));
-        TestServer two = TestServer.start(StackPool.builder().build(), b -> b.http(0, routes).requestMetrics(true))) {
+        TestServer two =
+            TestServer.start(
+                StackPool.builder().build(), b -> b.http(0, routes).requestMetrics(true))) {
       new ServerMetrics(one.server(), Tags.of("server", "one")).bindTo(prometheus);
       new ServerMetrics(one.server(), Tags.of("server", "one")).bindTo(prometheus);
       new ServerMetrics(two.server(), Tags.of("server", "two")).bindTo(prometheus);

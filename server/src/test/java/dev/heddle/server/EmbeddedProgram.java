@@ -1,6 +1,5 @@
 package dev.heddle.server;
 
-import java.util.logging.LogManager;
 import dev.heddle.coroutine.Coroutines;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
@@ -13,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.logging.LogManager;
 import java.util.stream.Stream;
 
 /** A program that embeds servers, and prints what it sees. It uses no test library. */
@@ -20,7 +20,8 @@ public final class EmbeddedProgram {
   private EmbeddedProgram() {}
 
   public static void main(String[] arguments) throws Exception {
-    LogManager.getLogManager(); // Has a hook of its own, and Netty logs there if SLF4J has no backend.
+    LogManager
+        .getLogManager(); // Has a hook of its own, and Netty logs there if SLF4J has no backend.
     int hooks = shutdownHooks();
     try (Server one = start("one")) {
       try (Server two = start("two")) {

@@ -173,10 +173,17 @@ class ProxyTest {
 
   @ParameterizedTest
   @CsvSource({
-    "10.1.2.3/8, 10.255.0.1, true", "10.0.0.0/8, 11.0.0.0, false", "0.0.0.0/0, 203.0.113.7, true",
-    "192.0.2.1, 192.0.2.2, false", "::1, ::2, false", "::/0, fd00::1, true",
-    "::/0, 10.0.0.1, false", "fd00::/8, fdff::1, true", "fd00::/8, 7d00::1, false",
-    "2001:db8::/32, 2001:db8:ffff::1, true", "2001:db8::/32, 2001:db9::1, false",
+    "10.1.2.3/8, 10.255.0.1, true",
+    "10.0.0.0/8, 11.0.0.0, false",
+    "0.0.0.0/0, 203.0.113.7, true",
+    "192.0.2.1, 192.0.2.2, false",
+    "::1, ::2, false",
+    "::/0, fd00::1, true",
+    "::/0, 10.0.0.1, false",
+    "fd00::/8, fdff::1, true",
+    "fd00::/8, 7d00::1, false",
+    "2001:db8::/32, 2001:db8:ffff::1, true",
+    "2001:db8::/32, 2001:db9::1, false",
     "10.0.0.0/8, ::ffff:10.0.0.1, true"
   })
   void aNetworkHoldsItsAddressesOnly(String network, String address, boolean held) {

@@ -15,7 +15,9 @@ final class ExecutorDriver implements OwnDriver {
   private final AtomicInteger requests = new AtomicInteger();
   private final ScheduledThreadPoolExecutor alarms =
       new ScheduledThreadPoolExecutor(1, body -> Threads.daemon("heddle-alarm", body));
+  private final Object turning = new Object();
   private volatile @Nullable Loop loop;
+  private volatile boolean stopped;
   private @Nullable Future<?> alarm;
 
   ExecutorDriver(Executor executor) {
@@ -52,9 +54,13 @@ final class ExecutorDriver implements OwnDriver {
       // Neither a virtual thread nor a coroutine can move to a carrier: tasks then run at home.
       boolean movable =
           !VirtualTask.isVirtual(Thread.currentThread()) && !(Seat.CURRENT.get() instanceof Worker);
-      driven.runUnlessStopped(driven::turn, movable);
+      synchronized (turning) {
+        if (!stopped) {
+          driven.runWithCrew(driven::turn, movable);
+        }
+      }
     } finally {
-      if (requests.decrementAndGet() > 0 && !alarms.isShutdown()) {
+      if (requests.decrementAndGet() > 0 && !stopped) {
         submit();
       }
     }
@@ -78,6 +84,10 @@ final class ExecutorDriver implements OwnDriver {
 
   @Override
   public void stop() {
+    // Waits for a turn in progress, which holds stacks and a carrier.
+    synchronized (turning) {
+      stopped = true;
+    }
     alarms.shutdownNow();
   }
 }

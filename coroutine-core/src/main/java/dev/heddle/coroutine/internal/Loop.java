@@ -70,27 +70,22 @@ public final class Loop {
 
   /** Runs {@code body}, which calls {@link #turn}, with this thread on a carrier. */
   public void runAttached(Runnable body) {
-    if (!runUnlessStopped(body, true)) {
-      body.run();
-    }
+    runWithCrew(body, true);
   }
 
-  /** Returns false, having run nothing, if the scheduler has closed and its last loop has left. */
-  boolean runUnlessStopped(Runnable body, boolean onCarrier) {
+  void runWithCrew(Runnable body, boolean onCarrier) {
     Crew crew = group.borrowCrew();
-    if (crew == null) {
-      return false;
-    }
-    boolean attached = onCarrier && dispatcher.attach(crew);
+    boolean attached = crew != null && onCarrier && dispatcher.attach(crew);
     try {
       body.run();
     } finally {
       if (attached) {
         dispatcher.detach();
       }
-      group.returnCrew();
+      if (crew != null) {
+        group.returnCrew();
+      }
     }
-    return true;
   }
 
   void replaceDriver(LoopDriver successor) {
