@@ -1,5 +1,7 @@
 package dev.heddle.loadtest;
 
+import dev.heddle.loadtest.benchmark.OverheadBenchmark;
+import dev.heddle.loadtest.benchmark.RestartBenchmark;
 import dev.heddle.loadtest.benchmark.BlockingBenchmark;
 import dev.heddle.loadtest.benchmark.EchoCommand;
 import dev.heddle.loadtest.benchmark.HostileBenchmark;
@@ -43,6 +45,8 @@ import picocli.CommandLine.TypeConversionException;
       Lesson.class,
       MemoryBenchmark.class,
       PlaintextBenchmark.class,
+      OverheadBenchmark.class,
+      RestartBenchmark.class,
       StallsBenchmark.class,
       BlockingBenchmark.class,
       IdleBenchmark.class,

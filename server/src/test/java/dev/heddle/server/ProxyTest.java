@@ -1,5 +1,9 @@
 package dev.heddle.server;
 
+import java.nio.file.Path;
+import org.junit.jupiter.api.io.TempDir;
+import dev.heddle.server.testing.Certificates;
+import dev.heddle.server.testing.Programs;
 import static dev.heddle.server.testing.Eventually.eventually;
 import static dev.heddle.server.testing.RawClient.head;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -81,6 +85,17 @@ class ProxyTest {
         };
     try (TestServer server = TestServer.start(b -> b.tcp(behind(LOOPBACK).build(), handler))) {
       assertThat(server.connect().send(V1).readToEnd()).isEqualTo("203.0.113.7:5555 192.0.2.1:443");
+    }
+  }
+
+  @Test
+  void theHeaderComesBeforeTls(@TempDir Path folder) throws Exception {
+    ListenerOptions options = behind(LOOPBACK).tls(new Certificates(folder).tls("server").build()).build();
+    Router routes =
+        Router.builder().get("/", request -> Response.text(request.protocol())).build();
+    try (TestServer server = TestServer.start(b -> b.http(options, routes))) {
+      String site = " --haproxy-protocol --cacert root.pem https://localhost:" + server.port();
+      assertThat(Programs.curl(folder, "--http1.1" + site)).isEqualTo("HTTP/1.1");
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.heddle.examples.demo;
 
+import dev.heddle.server.TrustedProxies;
 import dev.heddle.coroutine.Engine;
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
@@ -114,6 +115,13 @@ public final class DemoCommand implements Callable<Integer> {
       description = "Time to serve on after SIGTERM, while /ready fails (default: none).")
   Optional<Duration> drainDelay = Optional.empty();
 
+  @Option(
+      names = "--proxy-protocol",
+      paramLabel = "NETWORK",
+      split = ",",
+      description = "Proxies that send the PROXY protocol, such as 10.0.0.0/8 (default: none).")
+  String[] proxies = {};
+
   @Option(names = "--no-metrics", description = "Do not count and time requests by route.")
   boolean noMetrics;
 
@@ -170,7 +178,7 @@ public final class DemoCommand implements Callable<Integer> {
   private ListenerOptions.Builder listener(String name, int port) {
     ListenerOptions.Builder options = ListenerOptions.onPort(port).name(name);
     host.ifPresent(options::host);
-    return options;
+    return options.proxyProtocol(TrustedProxies.of(proxies));
   }
 
   private ListenerOptions admin() {

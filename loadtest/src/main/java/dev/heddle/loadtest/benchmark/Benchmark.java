@@ -48,6 +48,10 @@ abstract class Benchmark extends ReportingCommand {
 
   /** The demo server, on free ports. */
   final Launch demo(List<String> flags) throws IOException {
+    return demo(flags, 0, 0);
+  }
+
+  final Launch demo(List<String> flags, int httpPort, int adminPort) throws IOException {
     Path jar =
         Path.of(System.getProperty("heddle.examples.jar", "examples/target/heddle-examples.jar"));
     if (!Files.exists(jar)) {
@@ -55,7 +59,7 @@ abstract class Benchmark extends ReportingCommand {
     }
     return Launch.java(HEDDLE, flags)
         .with(jvmFlags)
-        .with("-jar", jar.toString(), "demo", "--http-port=0", "--echo-port=0", "--admin-port=0");
+        .with("-jar", jar.toString(), "demo", "--http-port=" + httpPort, "--echo-port=0", "--admin-port=" + adminPort);
   }
 
   final Launch netty(String name, NettyServer.Handlers handlers) {

@@ -105,6 +105,11 @@ public final class ChildServer implements AutoCloseable {
     return nextAnswer();
   }
 
+  /** Sends SIGTERM, and leaves its output open. */
+  public void terminate() {
+    process.toHandle().destroy();
+  }
+
   /** Ends it at once, as the kernel's out-of-memory killer would. */
   public void kill() {
     process.destroyForcibly().onExit().join();
