@@ -169,6 +169,7 @@ class AdminTest {
       closer.start();
       eventually().until(() -> !server.server().isReady());
       assertThat(server.get("/item/1")).hasToString("200 item 1");
+      eventually().until(() -> "close".equalsIgnoreCase(server.get("/").header("Connection")));
       assertThat(admin(server, "/ready")).hasToString("503 draining\n");
 
       eventually().untilAsserted(() -> assertThatThrownBy(() -> server.get("/item/1")));
@@ -180,20 +181,54 @@ class AdminTest {
     }
   }
 
+  private static Semaphore holdLoop(TestServer server) {
+    Semaphore stuck = new Semaphore(0);
+    ((LoopGroup) server.server().scheduler())
+        .loop(0)
+        .post(
+            new LoopJob() {
+              @Override
+              protected void run() {
+                stuck.acquireUninterruptibly();
+              }
+            });
+    eventually().until(stuck::hasQueuedThreads);
+    return stuck;
+  }
+
+  @Test
+  void aShutdownServesTheBacklogAndWaitsForAProxysHeader() throws Exception {
+    ListenerOptions options =
+        ListenerOptions.onPort(0).proxyProtocol(TrustedProxies.of("127.0.0.1")).build();
+    try (TestServer server =
+        TestServer.start(b -> b.http(options, routes).gracePeriod(Duration.ofSeconds(30)))) {
+      String request = "PROXY UNKNOWN\r\n" + head("GET", "/item/1");
+      RawClient late = server.connect();
+      Semaphore stuck = holdLoop(server);
+      List<RawClient> queued = new ArrayList<>();
+      for (int i = 0; i < 300; i++) {
+        queued.add(server.connect().send(request));
+      }
+      Thread closer = new Thread(server.server()::close);
+      closer.start();
+      eventually().until(() -> closer.getState() == Thread.State.WAITING);
+      stuck.release();
+
+      for (RawClient client : queued) {
+        assertThat(client.reply()).hasToString("200 item 1");
+        client.close();
+      }
+      eventually().until(() -> server.server().stats().connections() <= 1);
+      assertThat(late.send(request).reply()).hasToString("200 item 1");
+      late.close();
+      closer.join();
+    }
+  }
+
   @Test
   void aStuckLoopIsNoticed() throws Exception {
     try (TestServer server = TestServer.http(routes)) {
-      Semaphore stuck = new Semaphore(0);
-      ((LoopGroup) server.server().scheduler())
-          .loop(0)
-          .post(
-              new LoopJob() {
-                @Override
-                protected void run() {
-                  stuck.acquireUninterruptibly();
-                }
-              });
-      eventually().until(stuck::hasQueuedThreads);
+      Semaphore stuck = holdLoop(server);
       boolean answered = server.server().running().loopsAnswerWithin(Duration.ofMillis(10));
       stuck.release();
       assertThat(answered).isFalse();

@@ -23,6 +23,7 @@ import picocli.CommandLine.Option;
     description = "Two demos behind HAProxy, restarted in turn by SIGTERM under steady load.")
 public final class RestartBenchmark extends Benchmark {
   private static final int EXIT_ON_SIGTERM = 143;
+  private static final Duration WARM_UP = Duration.ofSeconds(2);
   private static final Duration SETTLE = Duration.ofSeconds(1);
   private static final Duration TIMEOUT = Duration.ofSeconds(10);
   private static final Duration UNTIL_STOPPED = Duration.ofDays(1);
@@ -60,6 +61,7 @@ public final class RestartBenchmark extends Benchmark {
       try (HaProxy balancer = new HaProxy(program, servers.get(0), servers.get(1), log())) {
         balancer.awaitBothUp();
         startLoads(balancer);
+        Thread.sleep(WARM_UP.toMillis());
         for (int i = 0; i < count; i++) {
           Thread.sleep(SETTLE.toMillis());
           progress("restart %d of %d".formatted(i + 1, count));

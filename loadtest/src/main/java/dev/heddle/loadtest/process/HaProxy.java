@@ -20,6 +20,10 @@ public final class HaProxy implements AutoCloseable {
       """
       defaults
         mode http
+        log stdout format raw local0
+        option httplog
+        option dontlog-normal
+        option log-separate-errors
         retries 0
         timeout connect 2s
         timeout client 30s

@@ -1,5 +1,6 @@
 package dev.heddle.server.internal;
 
+import java.util.concurrent.CountDownLatch;
 import com.sun.management.UnixOperatingSystemMXBean;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFutureListener;
@@ -19,6 +20,7 @@ import org.slf4j.LoggerFactory;
 final class ConnectionGate {
   private static final Logger LOG = LoggerFactory.getLogger(ConnectionGate.class);
   private static final long RETRY_MILLIS = 50;
+  private static final int MAX_LAST_PASSES = 32;
   private static final int MAX_RESERVED_DESCRIPTORS = 128;
 
   private final ServerLoop loop;
@@ -65,6 +67,22 @@ final class ConnectionGate {
 
   void watch(Channel listener) {
     listeners.add(listener);
+  }
+
+  /**
+   * From another thread: waits, for a bounded time, until the loop has polled and found nobody to
+   * accept. Closing a listener resets the clients in its backlog, whose requests are already sent.
+   */
+  void emptyBacklogs() {
+    for (int pass = 0; pass < MAX_LAST_PASSES; pass++) {
+      long before = accepted();
+      CountDownLatch polled = new CountDownLatch(1);
+      loop.afterNextPoll(polled::countDown);
+      Uninterruptibly.run(polled::await);
+      if (accepted() == before) {
+        return;
+      }
+    }
   }
 
   /** Counts a new connection, and returns what must hear of its closing. */

@@ -215,7 +215,7 @@ final class Http1Link extends Link {
     if (answered && keepAlive && isSkippingChunks(current)) {
       return false;
     }
-    keepAlive = writer.writeHead(current.head, answer, keepAlive && !loop.links().isDraining());
+    keepAlive = writer.writeHead(current.head, answer, keepAlive && !loop.links().isRetiring());
     stage = Stage.SENDING;
     return true;
   }

@@ -21,6 +21,8 @@ final class LinkSet {
   private @Nullable Future<?> nextSweep;
   private @Nullable Runnable onDrained;
   private boolean draining;
+  private boolean retiring;
+  private int expected;
 
   LinkSet(EventExecutor loop, long sweepNanos) {
     this.loop = loop;
@@ -40,9 +42,28 @@ final class LinkSet {
       last.slot = link.slot;
     }
     link.slot = Link.NO_SLOT;
-    if (links.isEmpty()) {
-      reportDrained();
-    }
+    reportIfDrained();
+  }
+
+  /** Counts a socket that has no link yet, so that a shutdown waits for it. */
+  void expect() {
+    expected++;
+  }
+
+  /** That socket has got its link, or has closed. */
+  void stopExpecting() {
+    expected--;
+    reportIfDrained();
+  }
+
+  /** The shutdown will come after a delay, in which clients should move elsewhere. */
+  void retire() {
+    retiring = true;
+  }
+
+  /** Whether responses should end their connections. */
+  boolean isRetiring() {
+    return retiring || draining;
   }
 
   /** Whether the server is shutting down. */
@@ -59,19 +80,17 @@ final class LinkSet {
       nextSweep.cancel(false);
     }
     sweep();
-    if (links.isEmpty()) {
-      reportDrained();
-    }
+    reportIfDrained();
   }
 
   void resetAll(String reason) {
     List.copyOf(links).forEach(link -> link.reset(reason));
   }
 
-  private void reportDrained() {
+  private void reportIfDrained() {
     Runnable callback = onDrained;
-    onDrained = null;
-    if (callback != null) {
+    if (callback != null && links.isEmpty() && expected == 0) {
+      onDrained = null;
       callback.run();
     }
   }

@@ -78,6 +78,7 @@ final class ProxyHeader extends ChannelInboundHandlerAdapter {
 
   @Override
   public void channelActive(ChannelHandlerContext context) {
+    loop.links().expect();
     timeout =
         loop.schedule(
             () -> refuse(context, "none came within the header timeout"),
@@ -130,14 +131,24 @@ final class ProxyHeader extends ChannelInboundHandlerAdapter {
 
   private ChannelPipeline handOver(ChannelHandlerContext context) {
     ChannelPipeline pipeline = context.pipeline().remove(this);
-    buildPipeline.run();
-    return pipeline.fireChannelActive();
+    try {
+      buildPipeline.run();
+      return pipeline.fireChannelActive();
+    } finally {
+      stopWaiting();
+    }
   }
 
   @Override
-  public void handlerRemoved(ChannelHandlerContext context) {
+  public void channelInactive(ChannelHandlerContext context) {
+    stopWaiting();
+  }
+
+  private void stopWaiting() {
     if (timeout != null) {
       timeout.cancel(false);
+      timeout = null;
+      loop.links().stopExpecting();
     }
   }
 

@@ -193,9 +193,11 @@ public final class RunningServer {
 
   private void shutDown() {
     try {
+      loops.forEach(loop -> loop.execute(loop.links()::retire));
       long notReadyAt = System.nanoTime();
       Uninterruptibly.run(
           () -> TimeUnit.NANOSECONDS.sleep(drainDelayNanos - (System.nanoTime() - notReadyAt)));
+      gate.emptyBacklogs();
       listeners.forEach(Listener::close);
       CountDownLatch drained = new CountDownLatch(loops.size());
       for (ServerLoop loop : loops) {

@@ -30,6 +30,7 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private final AtomicLong requests = new AtomicLong();
   private volatile boolean turnWanted;
   private @Nullable Future<?> turnTimer;
+  private @Nullable Runnable afterPoll;
 
   @SuppressWarnings("NullAway.Init") // The scheduler needs its drivers first; see start.
   private LoopGroup group;
@@ -101,6 +102,22 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     toVisit.add(link);
   }
 
+  /** From any thread: runs an action on the loop once it has polled its sockets anew. */
+  void afterNextPoll(Runnable action) {
+    execute(() -> afterPoll = action);
+  }
+
+  @Override
+  protected int runIo() {
+    int handled = super.runIo();
+    Runnable action = afterPoll;
+    if (action != null) {
+      afterPoll = null;
+      action.run();
+    }
+    return handled;
+  }
+
   void countRequest() {
     requests.setRelease(requests.getPlain() + 1);
   }
@@ -130,7 +147,7 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   /** Netty asks this just before it sleeps. */
   @Override
   protected boolean hasTasks() {
-    return turnWanted || super.hasTasks();
+    return turnWanted || afterPoll != null || super.hasTasks();
   }
 
   /**
