@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 final class ConnectionGate {
   private static final Logger LOG = LoggerFactory.getLogger(ConnectionGate.class);
   private static final long RETRY_MILLIS = 50;
-  private static final int MAX_LAST_PASSES = 32;
+  private static final int MAX_LAST_PASSES = 128;
   private static final int MAX_RESERVED_DESCRIPTORS = 128;
 
   private final ServerLoop loop;

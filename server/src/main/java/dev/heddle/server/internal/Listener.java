@@ -6,7 +6,7 @@ import io.netty.channel.ChannelFutureListener;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.MaxMessagesRecvByteBufAllocator;
+import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketAddress;
@@ -37,7 +37,9 @@ final class Listener extends ChannelInboundHandlerAdapter {
     this.channel = transport.newServerChannel();
     channel.config().setAutoRead(false);
     channel.config().setOption(ChannelOption.SO_BACKLOG, BACKLOG);
-    MaxMessagesRecvByteBufAllocator batches = channel.config().getRecvByteBufAllocator();
+    DefaultMaxMessagesRecvByteBufAllocator batches = channel.config().getRecvByteBufAllocator();
+    // Or epoll takes a descriptor for a short read, and accepts one connection for each poll.
+    batches.respectMaybeMoreData(false);
     batches.maxMessagesPerRead(transport.acceptBatch(gate.limit()));
     gate.loop().register(channel).syncUninterruptibly();
   }
