@@ -1,0 +1,94 @@
+package dev.heddle.server.codec;
+
+import dev.heddle.server.Connection;
+import dev.heddle.server.TcpHandler;
+import io.netty.channel.ChannelPipeline;
+import java.io.IOException;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Netty decoders and encoders that turn a {@link Connection}'s bytes into messages and back.
+ * Immutable.
+ *
+ * <pre>{@code
+ * Codec<String, String> lines = Codec.of(String.class, String.class, pipeline ->
+ *     pipeline.addLast(new LineBasedFrameDecoder(1024), new StringDecoder(), new LineEncoder()));
+ * }</pre>
+ *
+ * <p>They run on the task that receives or sends, never on a loop. So a slow one holds up nobody
+ * else, but one that relies on timers, such as {@code IdleStateHandler}, does not work: use the
+ * connection's timeouts.
+ *
+ * @param <I> the messages that come in
+ * @param <O> the messages that go out
+ */
+public final class Codec<I, O> {
+  private static final Logger LOG = LoggerFactory.getLogger(Codec.class);
+  private static final long DEFAULT_MAX_MESSAGE_BYTES = 16 << 20;
+
+  private final Class<I> inbound;
+  private final Class<O> outbound;
+  private final Consumer<ChannelPipeline> handlers;
+  private final long maxMessageBytes;
+
+  private Codec(
+      Class<I> inbound, Class<O> outbound, Consumer<ChannelPipeline> handlers, long maxBytes) {
+    this.inbound = Objects.requireNonNull(inbound, "inbound");
+    this.outbound = Objects.requireNonNull(outbound, "outbound");
+    this.handlers = handlers;
+    this.maxMessageBytes = maxBytes;
+  }
+
+  /**
+   * Describes a codec.
+   *
+   * @param handlers adds new handlers to an empty pipeline, for each connection. It is also called
+   *     once now, so that a mistake shows at start-up and no class is first loaded on a small
+   *     stack.
+   */
+  public static <I, O> Codec<I, O> of(
+      Class<I> inbound, Class<O> outbound, Consumer<ChannelPipeline> handlers) {
+    new Pipeline(handlers).close();
+    return new Codec<>(inbound, outbound, handlers, DEFAULT_MAX_MESSAGE_BYTES);
+  }
+
+  /**
+   * Fails a receive once more than this many bytes have yielded no message, whatever limits the
+   * decoders have. It is checked to the nearest 8 KiB. The default is 16 MiB.
+   */
+  public Codec<I, O> withMaxMessageBytes(long bytes) {
+    if (bytes < 1) {
+      throw new IllegalArgumentException("maxMessageBytes must be at least 1, but is " + bytes);
+    }
+    return new Codec<>(inbound, outbound, handlers, bytes);
+  }
+
+  /** Takes over a connection, inbound or outbound. Closing the result closes the connection. */
+  public MessageConnection<I, O> open(Connection connection) throws IOException {
+    MessageConnection<I, O> messages =
+        new MessageConnection<>(
+            connection, new Pipeline(handlers), inbound, outbound, maxMessageBytes);
+    messages.sendReplies();
+    return messages;
+  }
+
+  /** Returns a handler for a TCP listener. Input that cannot be decoded is logged in one line. */
+  public TcpHandler handler(MessageHandler<I, O> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return connection -> {
+      try (MessageConnection<I, O> messages = open(connection)) {
+        try {
+          handler.handle(messages);
+        } catch (IOException e) {
+          if (!messages.isBadInput(e)) {
+            throw e;
+          }
+          LOG.info("Closed the connection from {}: {}", connection.remoteAddress(), e.getMessage());
+        }
+      }
+    };
+  }
+}

@@ -1,0 +1,185 @@
+package dev.heddle.server.codec;
+
+import dev.heddle.coroutine.Mutex;
+import dev.heddle.coroutine.internal.Strand;
+import dev.heddle.server.Connection;
+import io.netty.util.ReferenceCountUtil;
+import java.io.IOException;
+import java.net.ProtocolException;
+import java.net.SocketException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A connection that receives and sends decoded messages. Input is decoded only as it is asked for,
+ * and a send parks while the peer is slow. One task may receive at a time; any number may send.
+ *
+ * <p>Reference-counted messages follow Netty's rule. You own what you receive, and either release
+ * it or send it on. A send takes over its message, even if it throws.
+ *
+ * @param <I> the messages that come in
+ * @param <O> the messages that go out
+ */
+public final class MessageConnection<I, O> implements AutoCloseable {
+  private static final int READ_BYTES = 8 << 10;
+  private static final int MAX_EXPLANATION = 200;
+
+  private final Connection connection;
+  private final Pipeline pipeline;
+  private final Class<I> inbound;
+  private final Class<O> outbound;
+  private final long maxMessageBytes;
+  private final Mutex sending = new Mutex();
+  private final AtomicBoolean receiving = new AtomicBoolean();
+  private volatile @Nullable ProtocolException badInput;
+
+  // These belong to the task that has set receiving.
+  private final byte[] buffer = new byte[READ_BYTES];
+  private long bytesWithoutMessage;
+  private boolean inputEnded;
+
+  MessageConnection(
+      Connection connection,
+      Pipeline pipeline,
+      Class<I> inbound,
+      Class<O> outbound,
+      long maxMessageBytes) {
+    this.connection = connection;
+    this.pipeline = pipeline;
+    this.inbound = inbound;
+    this.outbound = outbound;
+    this.maxMessageBytes = maxMessageBytes;
+  }
+
+  /**
+   * Parks until a message has been decoded. A call that is cancelled or times out loses nothing.
+   *
+   * @return the message, or null at the end of input
+   * @throws ProtocolException if a decoder fails or a message is over the limit. The messages
+   *     before that are returned first, and an answer can still be sent.
+   */
+  public @Nullable I receive() throws IOException {
+    Strand strand = Strand.current();
+    strand.checkpoint();
+    if (!receiving.compareAndSet(false, true)) {
+      throw new IllegalStateException("Another task is receiving: only one may receive at a time");
+    }
+    try {
+      Object message;
+      while ((message = pipeline.nextMessage()) == null) {
+        if (!decodeMore()) {
+          return null;
+        }
+      }
+      bytesWithoutMessage = 0;
+      strand.tookEffect();
+      return checked(message);
+    } finally {
+      receiving.set(false);
+    }
+  }
+
+  /**
+   * Encodes a message and writes it, whole. A send that fails or is cancelled while it writes
+   * closes the connection, since the encoders have already counted the message as sent.
+   */
+  public void send(O message) throws IOException {
+    boolean locked = false;
+    try {
+      outbound.cast(message);
+      sending.lock();
+      locked = true;
+    } finally {
+      if (!locked) {
+        ReferenceCountUtil.release(message);
+      }
+    }
+    try {
+      byte[] bytes = pipeline.encode(message);
+      if (bytes == null) {
+        throw new SocketException("The connection is closed");
+      }
+      write(bytes);
+    } finally {
+      sending.unlock();
+    }
+  }
+
+  /** The connection underneath, for its addresses and timeouts. Do not read or write it. */
+  public Connection connection() {
+    return connection;
+  }
+
+  /** Sends what was written and closes, without waiting. Messages not yet received are released. */
+  @Override
+  public void close() {
+    try {
+      connection.close();
+    } finally {
+      pipeline.close();
+    }
+  }
+
+  /** Writes what the codec's own handlers have said, such as a greeting or an acknowledgement. */
+  void sendReplies() throws IOException {
+    if (pipeline.hasOutput()) {
+      sending.withLock(() -> write(pipeline.takeOutput()));
+    }
+  }
+
+  boolean isBadInput(IOException thrown) {
+    return thrown.equals(badInput);
+  }
+
+  private boolean decodeMore() throws IOException {
+    if (bytesWithoutMessage > maxMessageBytes && badInput == null) {
+      badInput =
+          new ProtocolException("A message is over the limit of " + maxMessageBytes + " bytes");
+    }
+    if (badInput != null) {
+      throw badInput;
+    }
+    if (inputEnded || pipeline.isClosed()) {
+      return false;
+    }
+    int count = connection.read(buffer);
+    inputEnded = count < 0;
+    bytesWithoutMessage += Math.max(count, 0);
+    Exception e = pipeline.decode(buffer, count);
+    if (e != null) {
+      ProtocolException failure = new ProtocolException("The input cannot be decoded: " + brief(e));
+      failure.initCause(e);
+      badInput = failure;
+    }
+    sendReplies();
+    return true;
+  }
+
+  private I checked(Object message) {
+    if (!inbound.isInstance(message)) {
+      ReferenceCountUtil.release(message);
+      throw new IllegalStateException(
+          "The decoders made a %s, not a %s: add a decoder or an aggregator"
+              .formatted(message.getClass().getName(), inbound.getName()));
+    }
+    return inbound.cast(message);
+  }
+
+  private void write(byte[] bytes) throws IOException {
+    boolean written = false;
+    try {
+      connection.write(bytes);
+      written = true;
+    } finally {
+      if (!written) {
+        close();
+      }
+    }
+  }
+
+  /** A decoder's message may quote the peer's bytes, which must not forge or flood a log. */
+  private static String brief(Exception e) {
+    String text = e.getMessage() == null ? e.toString() : e.getMessage();
+    return text.substring(0, Math.min(text.length(), MAX_EXPLANATION)).replaceAll("\\p{Cc}", " ");
+  }
+}
