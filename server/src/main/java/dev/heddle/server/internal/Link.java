@@ -117,6 +117,11 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     return false;
   }
 
+  /** Whether a graceful shutdown waits for this link. */
+  boolean holdsUpShutdown() {
+    return true;
+  }
+
   /** From any thread: has the loop call {@link #advance}, at the latest as its turn ends. */
   final void signal() {
     loop.tasks().post(job);

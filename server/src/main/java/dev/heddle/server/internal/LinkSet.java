@@ -103,6 +103,9 @@ final class LinkSet {
     for (int i = links.size() - 1; i >= 0; i--) {
       links.get(i).sweep(now);
     }
+    if (draining && links.stream().noneMatch(Link::holdsUpShutdown)) {
+      reportDrained();
+    }
   }
 
   private void scheduleSweep() {

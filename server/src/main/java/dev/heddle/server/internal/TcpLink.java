@@ -7,12 +7,15 @@ import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The loop's side of a {@link TcpConnection}. */
-final class TcpLink extends Link {
+class TcpLink extends Link {
   /** At shutdown, a connection that has only waited for input for this long counts as idle. */
   private static final long IDLE_AT_SHUTDOWN_NANOS = TimeUnit.SECONDS.toNanos(1);
 
-  private final TcpConnection connection;
-  private final BiFunction<Link, TcpConnection, HandlerTask> handlers;
+  final TcpConnection connection;
+
+  /** Null for an outbound connection. */
+  private final @Nullable BiFunction<Link, TcpConnection, HandlerTask> handlers;
+
   private @Nullable HandlerTask handler;
   private boolean outputShutDown;
 
@@ -20,7 +23,7 @@ final class TcpLink extends Link {
       ServerLoop loop,
       Duration readTimeout,
       Duration writeTimeout,
-      BiFunction<Link, TcpConnection, HandlerTask> handlers) {
+      @Nullable BiFunction<Link, TcpConnection, HandlerTask> handlers) {
     super(loop, TimeUnit.NANOSECONDS.convert(writeTimeout));
     this.handlers = handlers;
     this.connection = new TcpConnection(this);
@@ -30,9 +33,11 @@ final class TcpLink extends Link {
   @Override
   void onOpen() {
     connection.connected(ProxyHeader.localAddress(channel()), ProxyHeader.remoteAddress(channel()));
-    HandlerTask started = handlers.apply(this, connection);
-    handler = started;
-    started.launch();
+    if (handlers != null) {
+      HandlerTask started = handlers.apply(this, connection);
+      handler = started;
+      started.launch();
+    }
   }
 
   @Override
@@ -49,7 +54,7 @@ final class TcpLink extends Link {
     if (inputEnded()) {
       connection.inbox.end(null);
     }
-    if (!hasHandler() && !connection.isClosed()) {
+    if (handlers != null && !hasHandler() && !connection.isClosed()) {
       connection.markClosed();
     }
     setReading(!connection.inbox.isFull());

@@ -1,12 +1,15 @@
 package dev.heddle.server.internal;
 
+import io.netty.channel.Channel;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
+import io.netty.channel.socket.nio.NioSocketChannel;
 import io.netty.channel.unix.IntegerUnixChannelOption;
 
 /**
@@ -33,6 +36,13 @@ enum Transport {
     }
 
     @Override
+    Channel newOutboundChannel() {
+      EpollSocketChannel channel = new EpollSocketChannel();
+      channel.config().setTcpNotSentLowAt(MAX_UNSENT_BYTES);
+      return channel;
+    }
+
+    @Override
     int acceptBatch(int maxConnections) {
       return MAX_ACCEPT_BATCH;
     }
@@ -47,6 +57,11 @@ enum Transport {
     @Override
     ServerChannel newServerChannel() {
       return new NioServerSocketChannel();
+    }
+
+    @Override
+    Channel newOutboundChannel() {
+      return new NioSocketChannel();
     }
 
     @Override
@@ -68,6 +83,8 @@ enum Transport {
   abstract IoHandlerFactory ioHandlers();
 
   abstract ServerChannel newServerChannel();
+
+  abstract Channel newOutboundChannel();
 
   /** How many connections a listener accepts before its loop turns to other work. */
   abstract int acceptBatch(int maxConnections);

@@ -19,8 +19,10 @@ import dev.heddle.coroutine.DeadlineException;
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.TaskGroup;
 import dev.heddle.server.Limits;
+import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.http.Router;
 import dev.heddle.server.testing.Background;
+import dev.heddle.server.testing.Certificates;
 import dev.heddle.server.testing.Gate;
 import dev.heddle.server.testing.LogCapture;
 import dev.heddle.server.testing.Plateau;
@@ -28,6 +30,7 @@ import dev.heddle.server.testing.TestServer;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
@@ -38,6 +41,7 @@ import java.util.concurrent.CompletionStage;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class WebSocketTest {
   private static final WebSocketOptions DEFAULT = WebSocketOptions.DEFAULT;
@@ -81,7 +85,7 @@ class WebSocketTest {
     return seen.poll(30, SECONDS);
   }
 
-  static void talkThroughJdkClient(HttpClient client, URI uri) throws Exception {
+  private static void talkThroughJdkClient(HttpClient client, URI uri) throws Exception {
     BlockingQueue<Object> heard = new LinkedBlockingQueue<>();
     StringBuilder parts = new StringBuilder();
     java.net.http.WebSocket.Listener listener =
@@ -118,6 +122,19 @@ class WebSocketTest {
   void theJdkClientTalksAndCloses() throws Exception {
     try (TestServer server = serve(this::echoAndReport)) {
       talkThroughJdkClient(TestServer.JDK_CLIENT, URI.create("ws://127.0.0.1:" + server.port()));
+      assertThat(next()).isEqualTo(new CloseStatus(4001, "done"));
+    }
+  }
+
+  @Test
+  void worksOverTls(@TempDir Path directory) throws Exception {
+    Certificates certificates = new Certificates(directory);
+    ListenerOptions tls = ListenerOptions.onPort(0).tls(certificates.tls("server").build()).build();
+    // Before the server, whose leak check would count the client's descriptors.
+    HttpClient client = HttpClient.newBuilder().sslContext(certificates.context("client")).build();
+    try (TestServer server =
+        TestServer.start(s -> s.http(tls, route(DEFAULT, this::echoAndReport)))) {
+      talkThroughJdkClient(client, URI.create("wss://127.0.0.1:" + server.port()));
       assertThat(next()).isEqualTo(new CloseStatus(4001, "done"));
     }
   }
