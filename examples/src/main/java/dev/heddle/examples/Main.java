@@ -2,6 +2,7 @@ package dev.heddle.examples;
 
 import dev.heddle.examples.chat.ChatServer;
 import dev.heddle.examples.demo.DemoCommand;
+import dev.heddle.examples.keyvalue.KeyValueServer;
 import dev.heddle.examples.notes.NotesCommand;
 import java.io.UncheckedIOException;
 import picocli.CommandLine;
@@ -61,6 +62,21 @@ public final class Main {
   void chat(@Option(names = "--port", defaultValue = "8080", paramLabel = "PORT") int port)
       throws InterruptedException {
     ChatServer.main(Integer.toString(port));
+  }
+
+  @Command(description = "A TCP proxy in one screen of code.", showDefaultValues = true)
+  void proxy(
+      @Option(names = "--port", defaultValue = "8081", paramLabel = "PORT") int port,
+      @Option(names = "--to-host", defaultValue = "localhost", paramLabel = "HOST") String host,
+      @Option(names = "--to-port", required = true, paramLabel = "PORT") int hostPort)
+      throws InterruptedException {
+    ProxyServer.serve(port, host, hostPort);
+  }
+
+  @Command(description = "A key-value server for redis-cli.", showDefaultValues = true)
+  void keyvalue(@Option(names = "--port", defaultValue = "6379", paramLabel = "PORT") int port)
+      throws InterruptedException {
+    KeyValueServer.main(Integer.toString(port));
   }
 
   @Command(description = "An HTTP server in one screen of code.", showDefaultValues = true)

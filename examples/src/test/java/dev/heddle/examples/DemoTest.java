@@ -11,8 +11,14 @@ import dev.heddle.coroutine.StackPool;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.WebSocket;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -80,6 +86,7 @@ class DemoTest {
         arguments("GET", "/lock/5", "", "200 OK"),
         arguments("GET", "/spin/5", "", "200 OK"),
         arguments("GET", "/recurse/500", "", "200 500"),
+        arguments("GET", "/events/2", "", "200 id: 1\ndata: event 1\n\nid: 2\ndata: event 2\n\n"),
         arguments("DELETE", "/plaintext", "", "405 Method Not Allowed"),
         arguments("GET", "/nowhere", "", "404 Not Found"));
   }
@@ -104,6 +111,27 @@ class DemoTest {
       socket.getOutputStream().write("ping".getBytes(UTF_8));
       socket.shutdownOutput();
       assertThat(socket.getInputStream()).hasContent("ping");
+    }
+  }
+
+  @Test
+  void webSocketRoutesAnswer() throws Exception {
+    HttpClient client = HttpClient.newHttpClient();
+    for (String route : List.of("echo", "chat")) {
+      CompletableFuture<String> heard = new CompletableFuture<>();
+      WebSocket.Listener listener =
+          new WebSocket.Listener() {
+            @Override
+            public CompletionStage<?> onText(WebSocket socket, CharSequence text, boolean last) {
+              heard.complete(text.toString());
+              return heard;
+            }
+          };
+      URI uri = URI.create("ws://127.0.0.1:" + demo.port("http") + "/ws/" + route);
+      WebSocket socket = client.newWebSocketBuilder().buildAsync(uri, listener).get();
+      socket.sendText("hello", true).get();
+      assertThat(heard).succeedsWithin(Duration.ofSeconds(30)).isEqualTo("hello");
+      socket.abort();
     }
   }
 
