@@ -3,6 +3,7 @@ package dev.heddle.loadtest;
 import dev.heddle.loadtest.benchmark.OverheadBenchmark;
 import dev.heddle.loadtest.benchmark.RestartBenchmark;
 import dev.heddle.loadtest.benchmark.BlockingBenchmark;
+import dev.heddle.loadtest.benchmark.BroadcastBenchmark;
 import dev.heddle.loadtest.benchmark.EchoCommand;
 import dev.heddle.loadtest.benchmark.HostileBenchmark;
 import dev.heddle.loadtest.benchmark.HttpCommand;
@@ -50,6 +51,7 @@ import picocli.CommandLine.TypeConversionException;
       StallsBenchmark.class,
       BlockingBenchmark.class,
       IdleBenchmark.class,
+      BroadcastBenchmark.class,
       StreamingBenchmark.class,
       TrickleBenchmark.class,
       HostileBenchmark.class,
