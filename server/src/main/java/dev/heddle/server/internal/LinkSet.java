@@ -80,7 +80,6 @@ final class LinkSet {
       nextSweep.cancel(false);
     }
     sweep();
-    reportIfDrained();
   }
 
   void resetAll(String reason) {
@@ -89,7 +88,7 @@ final class LinkSet {
 
   private void reportIfDrained() {
     Runnable callback = onDrained;
-    if (callback != null && links.isEmpty() && expected == 0) {
+    if (callback != null && expected == 0 && links.stream().noneMatch(Link::holdsUpShutdown)) {
       onDrained = null;
       callback.run();
     }
@@ -103,9 +102,7 @@ final class LinkSet {
     for (int i = links.size() - 1; i >= 0; i--) {
       links.get(i).sweep(now);
     }
-    if (draining && links.stream().noneMatch(Link::holdsUpShutdown)) {
-      reportDrained();
-    }
+    reportIfDrained();
   }
 
   private void scheduleSweep() {
