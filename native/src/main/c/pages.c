@@ -2,7 +2,8 @@
 //
 // The JVM probes ("bangs") pages far below a Java frame, with a 4-byte store at a multiple of 8 on
 // x86-64 and an 8-byte store at a multiple of 16 on AArch64. Neither reaches the last four bytes of
-// an aligned 16. So the low canary lies there, and only real frames leave a mark there.
+// an aligned 16, so only real frames leave a mark there. The low canary is that the lowest cells
+// have none: unlike a pattern, that keeps no page resident.
 #include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -20,14 +21,13 @@ static const uint64_t CANARY = 0x6865646c65a55a17;
 
 static char *page_of(char *address) { return (char *)((uintptr_t)address & -(long)getpagesize()); }
 
-// The canary's page stays resident, and is no part of what is measured or trimmed.
+// The canary's page is no part of what is measured or trimmed.
 static char *bottom(const context *c) { return c->floor + getpagesize(); }
 
 void pages_mark_ends(context *c, volatile uint64_t *high_canary) {
   // The size of the JVM's guard is its own business; the kernel says where it ends.
   c->floor = c->mapping;
   while (access(c->floor, F_OK) && errno == EFAULT) c->floor += getpagesize();
-  for (int i = 0; i < (int)LOW_CANARY_CELLS; i++) ((cell *)c->floor)[i].mark = (uint32_t)CANARY;
   *high_canary = CANARY;
   c->high_canary = high_canary;
   c->origin = (char *)high_canary;
@@ -37,7 +37,7 @@ void pages_mark_ends(context *c, volatile uint64_t *high_canary) {
 int32_t heddle_stack_intact(context *stack) {
   bool intact = *stack->high_canary == CANARY;
   for (int i = 0; i < (int)LOW_CANARY_CELLS; i++) {
-    intact &= ((volatile cell *)stack->floor)[i].mark == (uint32_t)CANARY;
+    intact &= ((volatile cell *)stack->floor)[i].mark == 0;
   }
   return intact;
 }

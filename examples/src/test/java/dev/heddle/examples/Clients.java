@@ -2,7 +2,9 @@ package dev.heddle.examples;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.File;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
@@ -13,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Two real HTTP clients, each giving the status and the body, as in {@code 200 OK}. */
 public final class Clients {
@@ -33,6 +36,10 @@ public final class Clients {
   }
 
   public static String curl(int port, String method, String target, String body) throws Exception {
+    assumeTrue(
+        Stream.of(System.getenv("PATH").split(File.pathSeparator))
+            .anyMatch(folder -> Files.isExecutable(Path.of(folder, "curl"))),
+        "needs curl");
     Path upload = Files.writeString(Files.createTempFile("heddle-upload", ""), body);
     try {
       List<String> command =

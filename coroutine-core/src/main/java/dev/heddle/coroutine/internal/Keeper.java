@@ -18,12 +18,10 @@ import org.jspecify.annotations.Nullable;
  * or users. Tasks wait for it, so like a loop it never logs by itself.
  */
 final class Keeper {
-  private static final long POLL_WHILE_WAITING = TimeUnit.MILLISECONDS.toNanos(2);
-  private static final long PAUSE_PER_REUSE = TimeUnit.MICROSECONDS.toNanos(50);
-  private static final long LONGEST_PAUSE = TimeUnit.MILLISECONDS.toNanos(20);
+  private static final long POLL_WHILE_WAITING = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long PAUSE_AFTER_FAILURE = TimeUnit.MILLISECONDS.toNanos(20);
   private static final int BATCH = 32;
-  private static final int FEW_REUSES = 16;
-  private static final int POLLS_FOR_RETURNS = 500;
+  private static final int POLLS_FOR_RETURNS = 1000;
 
   private final Pool pool;
   private final Sweeper sweeper;
@@ -94,7 +92,7 @@ final class Keeper {
         pause = step(System.nanoTime());
       } catch (RuntimeException | Error e) {
         reportOnce(e);
-        pause = LONGEST_PAUSE;
+        pause = PAUSE_AFTER_FAILURE;
       } finally {
         chores.unlock();
       }
@@ -138,17 +136,15 @@ final class Keeper {
   private boolean grow(long now) {
     Shelf shelf;
     Worker evicted = null;
-    long servedBefore;
     int count;
     synchronized (pool.lock) {
       pool.budget.forgetKernelRefusal(now);
-      StackRequest request = pool.firstAllowed(false, now);
+      StackRequest request = pool.firstAllowed(false);
       shelf = request != null ? request.shelf : shortOfPreallocation();
       if (shelf == null) {
         return false;
       }
-      servedBefore = shelf.served;
-      count = Math.min(shelf.batch, pool.budget.roomFor(shelf));
+      count = Math.min(BATCH, pool.budget.roomFor(shelf));
       count = Math.min(count, request == null ? 1 : wanted(request));
       if (count == 0 && (evicted = takeColdest()) == null) {
         return false;
@@ -157,20 +153,13 @@ final class Keeper {
     if (evicted != null) {
       return retire(List.of(evicted));
     }
-    boolean made = make(shelf, count) == null;
-    synchronized (pool.lock) {
-      // Where reuse serves the queue much faster than growth does, more stacks would not help.
-      long reusesPerStack = Math.max(0, shelf.served - servedBefore - count) / count;
-      shelf.growAfter = now + Math.min(reusesPerStack * PAUSE_PER_REUSE, LONGEST_PAUSE);
-      boolean hurry = shelf.waiting > 0 && reusesPerStack < FEW_REUSES;
-      shelf.batch = hurry ? Math.min(2 * count, BATCH) : 1;
-    }
-    return made;
+    return make(shelf, count) == null;
   }
 
   private int wanted(StackRequest first) {
     int waiting = first.shelf.line(first.claim).requests.size();
-    return Math.min(waiting, pool.budget.allowance(first.shelf, first.claim));
+    int allowed = pool.budget.allowance(first.shelf, first.claim);
+    return Math.max(1, Math.min(Math.min(waiting, allowed), first.shelf.usefulGrowth()));
   }
 
   private @Nullable Shelf shortOfPreallocation() {

@@ -209,13 +209,13 @@ public final class Pool implements StackPool {
       Worker worker;
       long now = System.nanoTime();
       synchronized (lock) {
-        request = firstAllowed(true, now);
+        request = firstAllowed(true);
         if (request == null) {
           return;
         }
         withdraw(request);
         request.shelf.line(request.claim).lastServed = now;
-        request.shelf.served++;
+
         worker = take(request.shelf);
       }
       request.granted(worker);
@@ -225,13 +225,11 @@ public final class Pool implements StackPool {
   /**
    * The most urgent request that the budget allows, and that has an idle stack or needs a new one.
    */
-  @Nullable StackRequest firstAllowed(boolean withIdleStack, long now) {
+  @Nullable StackRequest firstAllowed(boolean withIdleStack) {
     StackRequest best = null;
     for (Shelf shelf : shelves) {
       boolean eligible =
-          withIdleStack
-              ? !shelf.idle.isEmpty()
-              : shelf.idle.isEmpty() && now - shelf.growAfter >= 0;
+          withIdleStack ? !shelf.idle.isEmpty() : shelf.idle.isEmpty() && shelf.usefulGrowth() > 0;
       for (int i = 0; eligible && shelf.waiting > 0 && i < shelf.lines.size(); i++) {
         Shelf.Line line = shelf.lines.get(i);
         if (!line.requests.isEmpty() && budget.allows(shelf, line.claim)) {

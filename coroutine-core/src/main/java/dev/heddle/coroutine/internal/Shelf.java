@@ -7,6 +7,7 @@ import java.util.Deque;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** One class's share of a pool. The pool's lock guards it. */
 final class Shelf {
@@ -15,6 +16,8 @@ final class Shelf {
    * stack and page tables, the JVM's structures for it, and the pages at either end of the mapping.
    */
   static final long THREAD_BYTES = 64 << 10;
+
+  private static final int UNSTARTED_LIMIT = 64;
 
   /** The requests of one kind, oldest first. */
   static final class Line {
@@ -47,19 +50,24 @@ final class Shelf {
   int used;
   int waiting;
 
-  /** Requests served so far, from which the keeper tells whether growing would help. */
-  long served;
-
-  /** How many stacks the keeper may next make at once, and when. */
-  int batch = 1;
-
-  long growAfter = System.nanoTime();
+  /** Tasks that waited, have been given a stack, and have yet to begin on it. Needs no lock. */
+  final AtomicInteger unstarted = new AtomicInteger();
 
   Shelf(Pool pool, StackClass stackClass, int preallocated) {
     this.pool = pool;
     this.stackClass = stackClass;
     this.charge = stackClass.bytes() + THREAD_BYTES;
     this.preallocated = preallocated;
+  }
+
+  /**
+   * How many new stacks would help now. While tasks that have one stand in a loop's queue, the CPU
+   * is short and not stacks. So the pool doubles under tasks that park, and stays small under a
+   * flood of short ones.
+   */
+  int usefulGrowth() {
+    int queued = unstarted.get();
+    return Math.min(UNSTARTED_LIMIT, 2 + used - queued) - queued;
   }
 
   Line line(Claim claim) {

@@ -22,6 +22,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
       AtomicIntegerFieldUpdater.newUpdater(StackTask.class, "parkState");
 
   private volatile int parkState;
+  private boolean waitedForStack;
   private volatile @Nullable StackRequest request;
 
   StackRequest.Claim claim = StackRequest.Claim.SPAWN;
@@ -70,6 +71,8 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
             request = null;
             occupy(granted);
             justGranted = true;
+            waitedForStack = true;
+            shelf.unstarted.incrementAndGet();
             start();
           }
 
@@ -103,6 +106,9 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
 
   @Override
   public boolean runOn(Worker own) {
+    if (waitedForStack) {
+      own.shelf.unstarted.decrementAndGet();
+    }
     own.begin(name, classLoader, site);
     boolean sampled = site.takeSample(own.shelf.pool.sweeps) && own.startSample();
     beginRun(own);

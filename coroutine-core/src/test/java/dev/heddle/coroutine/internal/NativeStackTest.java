@@ -244,7 +244,7 @@ class NativeStackTest {
                           mappingAt(ownStack().address() + (128 << 10)).get(0).split("-")[0], 16);
                   try (RandomAccessFile memory = new RandomAccessFile("/proc/self/mem", "rw")) {
                     memory.seek(floor);
-                    memory.write(new byte[64]);
+                    memory.writeBytes("overrun".repeat(10));
                   }
                   return Thread.currentThread();
                 })
