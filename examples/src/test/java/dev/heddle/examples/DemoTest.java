@@ -57,6 +57,15 @@ class DemoTest {
     demo.close();
   }
 
+  @Test
+  void theAdminPortHasProbesAndMetricsAndLogLinesHaveIds() throws Exception {
+    assertThat(Clients.curl(demo.port("admin"), "GET", "/ready", "")).startsWith("200 ready");
+    assertThat(Clients.curl(demo.port("admin"), "GET", "/metrics", ""))
+        .contains("route=\"GET /hello/{name}\"");
+    Clients.curl(demo.port("http"), "GET", "/fail", "");
+    await().untilAsserted(() -> assertThat(demo.log()).containsPattern("/fail.*requestId=\\d+"));
+  }
+
   static Stream<Arguments> routes() {
     // Past 1 MiB, curl asks for 100 Continue.
     String large = "0123456789".repeat(110_000);

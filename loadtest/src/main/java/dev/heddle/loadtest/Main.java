@@ -1,7 +1,5 @@
 package dev.heddle.loadtest;
 
-import dev.heddle.loadtest.benchmark.OverheadBenchmark;
-import dev.heddle.loadtest.benchmark.RestartBenchmark;
 import dev.heddle.loadtest.benchmark.BlockingBenchmark;
 import dev.heddle.loadtest.benchmark.BroadcastBenchmark;
 import dev.heddle.loadtest.benchmark.EchoCommand;
@@ -11,8 +9,10 @@ import dev.heddle.loadtest.benchmark.IdleBenchmark;
 import dev.heddle.loadtest.benchmark.JmhBenchmark;
 import dev.heddle.loadtest.benchmark.Lesson;
 import dev.heddle.loadtest.benchmark.MemoryBenchmark;
+import dev.heddle.loadtest.benchmark.OverheadBenchmark;
 import dev.heddle.loadtest.benchmark.ParkedBenchmark;
 import dev.heddle.loadtest.benchmark.PlaintextBenchmark;
+import dev.heddle.loadtest.benchmark.RestartBenchmark;
 import dev.heddle.loadtest.benchmark.ScalingBenchmark;
 import dev.heddle.loadtest.benchmark.StallsBenchmark;
 import dev.heddle.loadtest.benchmark.StreamingBenchmark;

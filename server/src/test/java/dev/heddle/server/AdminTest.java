@@ -98,7 +98,8 @@ class AdminTest {
 
   @Test
   void requestsAreCountedByPatternAndNoClientAddsASeries() throws Exception {
-    try (TestServer server = TestServer.start(builder -> builder.http(0, routes).admin(0))) {
+    try (LogCapture log = new LogCapture();
+        TestServer server = TestServer.start(builder -> builder.http(0, routes).admin(0))) {
       Map<String, Double> before = series(server);
       RawClient client = server.connect();
       for (int i = 0; i < 20; i++) {
@@ -107,6 +108,7 @@ class AdminTest {
         client.get("/nothing/" + i).reply();
         client.send(head("BREW" + i, "/item/1")).reply();
       }
+      client.get("/recurse/100000000").reply();
       String unmatched = "listener=\"http\",route=\"unmatched /*\"";
       eventually()
           .untilAsserted(
@@ -122,7 +124,10 @@ class AdminTest {
                       .containsEntry(
                           "heddle_http_request_duration_seconds_bucket{" + ITEM + ",le=\"30.0\"}",
                           40.0)
+                      .containsEntry("heddle_stack_overflows_total", 1.0)
+                      .containsKeys("heddle_ready_delay_seconds", "heddle_handoffs_total")
                       .containsEntry("heddle_connections_open", 1.0));
+      assertThat(log.errors()).hasSize(1);
     }
   }
 
@@ -139,6 +144,8 @@ class AdminTest {
       double held = gate.arrivals();
 
       assertThat(admin(server, "/health").status()).isEqualTo(200);
+      assertThat(admin(server, "/coroutines").text())
+          .contains("GET /hold", "Gate.park", "127.0.0.1");
       assertThat(series(server))
           .containsEntry("heddle_stacks{class=\"STANDARD\",state=\"in_use\"}", held)
           .containsEntry("heddle_stack_charged_bytes{class=\"STANDARD\"}", held * (192 << 10))
@@ -322,6 +329,7 @@ class AdminTest {
       assertThat(page)
           .contains("class=\"ready\">ready<", ">DEEP<", ">budget<", ">p99<")
           .contains("<td>GET /item/{id}</td><td>&lt;img src=x onerror=alert(1)&gt;")
+          .contains("Gate.park")
           .doesNotContain("<img");
     }
   }

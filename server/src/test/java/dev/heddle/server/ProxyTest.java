@@ -1,9 +1,5 @@
 package dev.heddle.server;
 
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
-import dev.heddle.server.testing.Certificates;
-import dev.heddle.server.testing.Programs;
 import static dev.heddle.server.testing.Eventually.eventually;
 import static dev.heddle.server.testing.RawClient.head;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
@@ -14,16 +10,20 @@ import dev.heddle.server.http.ForwardedHeaders;
 import dev.heddle.server.http.Request;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
+import dev.heddle.server.testing.Certificates;
 import dev.heddle.server.testing.LogCapture;
+import dev.heddle.server.testing.Programs;
 import dev.heddle.server.testing.RawClient;
 import dev.heddle.server.testing.TestServer;
 import io.netty.util.NetUtil;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -90,9 +90,9 @@ class ProxyTest {
 
   @Test
   void theHeaderComesBeforeTls(@TempDir Path folder) throws Exception {
-    ListenerOptions options = behind(LOOPBACK).tls(new Certificates(folder).tls("server").build()).build();
-    Router routes =
-        Router.builder().get("/", request -> Response.text(request.protocol())).build();
+    ListenerOptions options =
+        behind(LOOPBACK).tls(new Certificates(folder).tls("server").build()).build();
+    Router routes = Router.builder().get("/", request -> Response.text(request.protocol())).build();
     try (TestServer server = TestServer.start(b -> b.http(options, routes))) {
       String site = " --haproxy-protocol --cacert root.pem https://localhost:" + server.port();
       assertThat(Programs.curl(folder, "--http1.1" + site)).isEqualTo("HTTP/1.1");

@@ -1,6 +1,5 @@
 package dev.heddle.examples.demo;
 
-import dev.heddle.server.TrustedProxies;
 import dev.heddle.coroutine.Engine;
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
@@ -8,6 +7,7 @@ import dev.heddle.examples.EchoServer;
 import dev.heddle.server.Limits;
 import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.Server;
+import dev.heddle.server.TrustedProxies;
 import dev.heddle.server.tls.Tls;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -125,6 +125,9 @@ public final class DemoCommand implements Callable<Integer> {
   @Option(names = "--no-metrics", description = "Do not count and time requests by route.")
   boolean noMetrics;
 
+  @Option(names = "--no-log-ids", description = "Do not put task and request ids in log lines.")
+  boolean noLogIds;
+
   @Override
   public Integer call() throws InterruptedException {
     StackPool pool = stackPool();
@@ -137,7 +140,7 @@ public final class DemoCommand implements Callable<Integer> {
     tlsListener().ifPresent(options -> builder.http(options, DemoRoutes.create()));
     loops.ifPresent(builder::loops);
     drainDelay.ifPresent(builder::drainDelay);
-    builder.admin(admin()).requestMetrics(!noMetrics);
+    builder.admin(admin()).requestMetrics(!noMetrics).scheduler(tasks -> tasks.logIds(!noLogIds));
     Server server = builder.start();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(server), "demo-shutdown"));
     System.out.println(

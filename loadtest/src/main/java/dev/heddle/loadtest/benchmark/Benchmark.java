@@ -59,7 +59,13 @@ abstract class Benchmark extends ReportingCommand {
     }
     return Launch.java(HEDDLE, flags)
         .with(jvmFlags)
-        .with("-jar", jar.toString(), "demo", "--http-port=" + httpPort, "--echo-port=0", "--admin-port=" + adminPort);
+        .with(
+            "-jar",
+            jar.toString(),
+            "demo",
+            "--http-port=" + httpPort,
+            "--echo-port=0",
+            "--admin-port=" + adminPort);
   }
 
   final Launch netty(String name, NettyServer.Handlers handlers) {

@@ -109,7 +109,8 @@ public final class RestartBenchmark extends Benchmark {
     old.terminate();
     int status = old.awaitExit();
     if (status != EXIT_ON_SIGTERM) {
-      throw new IOException("A server did not end on SIGTERM (status " + status + "); see " + log());
+      throw new IOException(
+          "A server did not end on SIGTERM (status " + status + "); see " + log());
     }
     section.add("servers", "s from SIGTERM to exit", (System.nanoTime() - signalledAt) / 1e9);
     servers.set(index, startDemo(old.address("http").getPort(), old.address("admin").getPort()));

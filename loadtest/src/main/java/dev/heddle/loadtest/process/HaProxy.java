@@ -71,7 +71,8 @@ public final class HaProxy implements AutoCloseable {
               .start();
     } catch (IOException e) {
       throw new IOException(
-          "this benchmark needs HAProxy (apt install haproxy), on the PATH or named by --haproxy", e);
+          "this benchmark needs HAProxy (apt install haproxy), on the PATH or named by --haproxy",
+          e);
     }
     killOnExit = new Thread(process::destroyForcibly);
     Runtime.getRuntime().addShutdownHook(killOnExit);

@@ -30,7 +30,7 @@ abstract class HandlerTask implements Callable<Boolean>, TaskEndListener, Serves
 
   @Override
   public @Nullable Object peer() {
-    return link.channel().remoteAddress();
+    return ProxyHeader.remoteAddress(link.channel());
   }
 
   /** Runs the handler, on its own stack, and logs its failure. */

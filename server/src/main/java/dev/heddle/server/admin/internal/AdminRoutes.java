@@ -8,6 +8,7 @@ import dev.heddle.server.http.Router;
 import dev.heddle.server.internal.RunningServer;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.concurrent.Semaphore;
 import java.util.function.Supplier;
 
 /** What the admin listener serves. */
@@ -18,17 +19,20 @@ final class AdminRoutes {
   static final RouteOptions OPTIONS =
       RouteOptions.DEFAULT.withStackClass(STACK_CLASS).withBlocking();
 
+  private static final int MAX_DUMPS = 2;
   private static final Duration LOOP_PATIENCE = Duration.ofSeconds(3);
   private static final String PROMETHEUS_TEXT = "text/plain; version=0.0.4; charset=utf-8";
 
   private AdminRoutes() {}
 
   static Router create(RunningServer server, Supplier<String> metrics) {
+    Semaphore dumps = new Semaphore(MAX_DUMPS);
     Router.Builder routes =
         Router.builder()
             .use(Middleware.gzip())
             .use((request, next) -> guarded(next.handle(request)))
             .get("/health", OPTIONS, request -> health(server))
+            .get("/coroutines", OPTIONS, request -> dump(server, dumps))
             .get("/ready", OPTIONS, request -> readiness(server))
             .get(
                 "/metrics",
@@ -52,6 +56,18 @@ final class AdminRoutes {
     return server.loopsAnswerWithin(LOOP_PATIENCE) || server.isClosing()
         ? Response.text("ok\n")
         : Response.text("An event loop is stuck: take a thread dump\n").withStatus(503);
+  }
+
+  /** Dumps are slow and large, so a crowd of them must not take the probes' stacks, or the heap. */
+  private static Response dump(RunningServer server, Semaphore dumps) {
+    if (!dumps.tryAcquire()) {
+      return Response.text("Other dumps are being taken: try again shortly\n").withStatus(429);
+    }
+    try {
+      return Response.text(server.scheduler().dump().toString());
+    } finally {
+      dumps.release();
+    }
   }
 
   private static Response readiness(RunningServer server) {

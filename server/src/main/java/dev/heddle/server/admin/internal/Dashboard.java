@@ -74,6 +74,8 @@ final class Dashboard {
     totals.put("refusals", server.refusals());
     totals.put("tasks", tasks.tasks());
     totals.put("handOffs", tasks.handOffs());
+    totals.put("overflows", tasks.overflows());
+    totals.put("readyDelayMillis", tasks.readyDelay().toNanos() / 1e6);
     totals.put("stalling", tasks.stallingSites());
     totals.put("advice", scheduler.stackUse().stream().map(Object::toString).sorted().toList());
     totals.put("stacksInUse", pool.inUse());

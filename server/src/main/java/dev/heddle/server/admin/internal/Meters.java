@@ -59,6 +59,12 @@ public final class Meters {
     gauge("stalling.sites", "Sites that tend to stall", tags, s -> tasks(s).stallingSites().size());
     counter("handoffs", "Times that a loop went on without a task", s -> tasks(s).handOffs());
     counter("runs.at.home", "Resumptions on a task's own thread", s -> tasks(s).runsAtHome());
+    counter("stack.overflows", "Tasks that overflowed their stacks", s -> tasks(s).overflows());
+    gauge(
+        "ready.delay.seconds",
+        "How long ready tasks wait for their turn, on the slowest loop",
+        tags,
+        s -> tasks(s).readyDelay().toNanos() / 1e9);
     bindNewStackClasses();
   }
 

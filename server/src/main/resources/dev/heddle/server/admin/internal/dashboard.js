@@ -146,6 +146,8 @@ function showFigures(now) {
     'Stacks in use': format(now.stacksInUse),
     'Budget charged': now.budgetBytes ? `${(100 * charged / now.budgetBytes).toFixed(1)}%` : 'no budget',
     'Refusals': format(now.refusals),
+    'Overflows': format(now.overflows),
+    'Ready delay, ms': format(now.readyDelayMillis),
     'Hand-offs': format(now.handOffs),
   };
   byId('figures').replaceChildren(...Object.entries(figures)
