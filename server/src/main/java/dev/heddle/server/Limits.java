@@ -14,6 +14,8 @@ public final class Limits {
   private final int maxHeaderBytes;
   private final long maxBodyBytes;
   private final long maxDrainBytes;
+  private final int maxStreams;
+  private final int maxResets;
   private final long minBodyRate;
   private final Duration bodyRateGrace;
   private final Duration handshakeTimeout;
@@ -25,6 +27,8 @@ public final class Limits {
     maxHeaderBytes = builder.maxHeaderBytes;
     maxBodyBytes = builder.maxBodyBytes;
     maxDrainBytes = builder.maxDrainBytes;
+    maxStreams = builder.maxStreams;
+    maxResets = builder.maxResets;
     minBodyRate = builder.minBodyRate;
     bodyRateGrace = builder.bodyRateGrace;
     handshakeTimeout = builder.handshakeTimeout;
@@ -62,6 +66,16 @@ public final class Limits {
     return maxDrainBytes;
   }
 
+  /** The most open streams, and the most handlers, of one HTTP/2 connection. */
+  public int maxStreams() {
+    return maxStreams;
+  }
+
+  /** The most streams that an HTTP/2 client may reset, or have refused, in ten seconds. */
+  public int maxResets() {
+    return maxResets;
+  }
+
   /** The lowest average rate of an HTTP body, in bytes per second that its handler waits. */
   public long minBodyRate() {
     return minBodyRate;
@@ -93,6 +107,8 @@ public final class Limits {
     private int maxHeaderBytes = 64 << 10;
     private long maxBodyBytes = BodyLimits.DEFAULT_MAX_BODY_BYTES;
     private long maxDrainBytes = 256 << 10;
+    private int maxStreams = 100;
+    private int maxResets = 500;
     private long minBodyRate = 256;
     private Duration bodyRateGrace = Duration.ofSeconds(20);
     private Duration handshakeTimeout = Duration.ofSeconds(10);
@@ -128,6 +144,24 @@ public final class Limits {
      */
     public Builder maxDrainBytes(long bytes) {
       maxDrainBytes = Settings.inRange("maxDrainBytes", bytes, 0, Long.MAX_VALUE);
+      return this;
+    }
+
+    /**
+     * Further streams of an HTTP/2 connection are refused. A stream that was reset keeps another's
+     * handler from starting until its own has ended. The default is 100.
+     */
+    public Builder maxStreams(int count) {
+      maxStreams = Settings.positive("maxStreams", count);
+      return this;
+    }
+
+    /**
+     * An HTTP/2 connection is closed if its client resets more streams in ten seconds, or makes the
+     * server reset them. The default is 500.
+     */
+    public Builder maxResets(int count) {
+      maxResets = Settings.positive("maxResets", count);
       return this;
     }
 

@@ -5,6 +5,9 @@ import dev.heddle.server.tls.Tls;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
@@ -13,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a listener binds, and how its handlers run. */
 public final class ListenerOptions {
+  /** What both the kernel and the JDK accept. */
+  private static final int MAX_SOCKET_PATH_BYTES = 106;
+
   private final SocketAddress address;
   private final @Nullable String name;
   private final StackClass stackClass;
@@ -22,9 +28,13 @@ public final class ListenerOptions {
   private final @Nullable Limits limits;
   private final TrustedProxies proxyProtocol;
   private final @Nullable Tls tls;
+  private final boolean http2;
 
   private ListenerOptions(Builder builder) {
-    address = new InetSocketAddress(builder.host, builder.port);
+    address =
+        builder.socketFile != null
+            ? UnixDomainSocketAddress.of(builder.socketFile)
+            : new InetSocketAddress(builder.host, builder.port);
     name = builder.name;
     stackClass = builder.stackClass;
     blocking = builder.blocking;
@@ -33,11 +43,22 @@ public final class ListenerOptions {
     limits = builder.limits;
     proxyProtocol = builder.proxyProtocol;
     tls = builder.tls;
+    http2 = builder.http2;
   }
 
   /** Starts options for a port on the loopback address. Port 0 picks a free one. */
   public static Builder onPort(int port) {
-    return new Builder(port);
+    return new Builder(port, null);
+  }
+
+  /**
+   * Starts options for a Unix domain socket. Its file replaces one that a dead server has left, and
+   * is removed when the server closes.
+   */
+  public static Builder onUnixSocket(Path file) {
+    int bytes = file.toString().getBytes(StandardCharsets.UTF_8).length;
+    Settings.inRange("The length in bytes of a socket's path", bytes, 1, MAX_SOCKET_PATH_BYTES);
+    return new Builder(0, file);
   }
 
   /** The address to bind. */
@@ -75,6 +96,11 @@ public final class ListenerOptions {
     return Optional.ofNullable(limits);
   }
 
+  /** Whether an HTTP listener also speaks HTTP/2. */
+  public boolean http2() {
+    return http2;
+  }
+
   /** The listener's TLS settings, if it uses TLS. */
   public Optional<Tls> tls() {
     return Optional.ofNullable(tls);
@@ -88,6 +114,7 @@ public final class ListenerOptions {
   /** Builds {@link ListenerOptions}. A bad value throws {@link IllegalArgumentException}. */
   public static final class Builder {
     private final int port;
+    private final @Nullable Path socketFile;
     private InetAddress host = InetAddress.getLoopbackAddress();
     private @Nullable String name;
     private StackClass stackClass = StackClass.STANDARD;
@@ -97,12 +124,17 @@ public final class ListenerOptions {
     private @Nullable Limits limits;
     private TrustedProxies proxyProtocol = TrustedProxies.NONE;
     private @Nullable Tls tls;
+    private boolean http2 = true;
 
-    private Builder(int port) {
+    private Builder(int port, @Nullable Path socketFile) {
+      this.socketFile = socketFile;
       this.port = (int) Settings.inRange("The port", port, 0, 65_535);
     }
 
-    /** Binds to a host name or IP address, looked up now. {@code 0.0.0.0} means all addresses. */
+    /**
+     * Binds to a host name or an IPv4 or IPv6 address, looked up now. {@code 0.0.0.0} and {@code
+     * ::} mean all addresses.
+     */
     public Builder host(String host) {
       InetAddress found = new InetSocketAddress(host.strip(), port).getAddress();
       if (found == null) {
@@ -116,6 +148,9 @@ public final class ListenerOptions {
 
     /** Binds to this address. */
     public Builder host(InetAddress host) {
+      if (socketFile != null) {
+        throw new IllegalArgumentException("A Unix domain socket has no host");
+      }
       this.host = Objects.requireNonNull(host, "host");
       return this;
     }
@@ -170,6 +205,15 @@ public final class ListenerOptions {
     /** Uses these limits in place of the server's. */
     public Builder limits(Limits limits) {
       this.limits = Objects.requireNonNull(limits, "limits");
+      return this;
+    }
+
+    /**
+     * Sets whether an HTTP listener also speaks HTTP/2: by ALPN with TLS, and by prior knowledge
+     * without. By default it does.
+     */
+    public Builder http2(boolean enabled) {
+      http2 = enabled;
       return this;
     }
 

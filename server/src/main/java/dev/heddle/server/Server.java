@@ -60,7 +60,11 @@ public final class Server implements AutoCloseable {
    * @param listener its name: {@code http} or {@code tcp} for the first unnamed one of each kind
    */
   public int port(String listener) {
-    return ((InetSocketAddress) address(listener)).getPort();
+    if (address(listener) instanceof InetSocketAddress address) {
+      return address.getPort();
+    }
+    throw new IllegalArgumentException(
+        "Listener " + listener + " is on a Unix domain socket, which has no port: call address");
   }
 
   /** The address that the listener of this name is bound to. */

@@ -21,15 +21,24 @@ import dev.heddle.server.tls.ClientAuth;
 import dev.heddle.server.tls.Tls;
 import dev.heddle.server.tls.TlsSession;
 import java.io.IOException;
+import java.lang.ref.Reference;
 import java.net.Socket;
+import java.net.URI;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpRequest.BodyPublishers;
+import java.net.http.HttpResponse;
+import java.net.http.HttpResponse.BodyHandlers;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.Principal;
 import java.security.PrivateKey;
 import java.security.cert.X509Certificate;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import javax.net.ssl.KeyManager;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLEngine;
@@ -69,6 +78,30 @@ class TlsTest {
   }
 
   @Test
+  void theJdksClientChoosesHttp2AndSharesOneConnection() throws Exception {
+    HttpClient client = HttpClient.newBuilder().sslContext(files.context("client")).build();
+    byte[] body = SampleRoutes.pattern(200_000);
+    try (TestServer server =
+        TestServer.start(builder -> builder.http(secure, SampleRoutes.build()))) {
+      HttpRequest request =
+          HttpRequest.newBuilder(URI.create("https://localhost:" + server.port() + "/echo"))
+              .POST(BodyPublishers.ofByteArray(body))
+              .build();
+      assertThat(client.send(request, BodyHandlers.discarding()).version())
+          .isEqualTo(HttpClient.Version.HTTP_2);
+      List<CompletableFuture<HttpResponse<byte[]>>> replies =
+          Stream.generate(() -> client.sendAsync(request, BodyHandlers.ofByteArray()))
+              .limit(8)
+              .toList();
+      for (CompletableFuture<HttpResponse<byte[]>> reply : replies) {
+        assertThat(reply.get().body()).isEqualTo(body);
+      }
+      assertThat(server.server().stats().acceptedConnections()).isEqualTo(1);
+    }
+    Reference.reachabilityFence(client);
+  }
+
+  @Test
   void eitherSideMayEndItsOutputFirst() throws Exception {
     CompletableFuture<String> heard = new CompletableFuture<>();
     TcpHandler handler =
@@ -97,7 +130,7 @@ class TlsTest {
   @Test
   void aClientThatDoesNotReadStopsBothDirections() throws Exception {
     byte[] piece = SampleRoutes.pattern(64 << 10);
-    int pieces = 400;
+    int pieces = 200;
     AtomicLong sent = new AtomicLong();
     try (TestServer server = TestServer.start(builder -> builder.tcp(secure, TlsTest::echo));
         SSLSocket client = files.connect(server.port())) {

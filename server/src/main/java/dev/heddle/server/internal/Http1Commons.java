@@ -13,11 +13,16 @@ final class Http1Commons {
   final long headerTimeoutNanos;
   final long idleTimeoutNanos;
   final HeadEncoder heads = new HeadEncoder();
+
+  /** Null if the listener does not speak HTTP/2. */
+  final @Nullable Http2Commons http2;
+
   private final Routes routes;
   private final List<Route> table;
   private @Nullable RequestDecoder spareDecoder;
 
-  Http1Commons(Limits limits, Routes routes, List<Route> table) {
+  Http1Commons(Limits limits, Routes routes, List<Route> table, boolean http2) {
+    this.http2 = http2 ? new Http2Commons() : null;
     this.limits = limits;
     this.headerTimeoutNanos = TimeUnit.NANOSECONDS.convert(limits.headerTimeout());
     this.idleTimeoutNanos = TimeUnit.NANOSECONDS.convert(limits.idleTimeout());

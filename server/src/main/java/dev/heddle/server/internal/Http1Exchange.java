@@ -15,7 +15,7 @@ import java.nio.channels.FileChannel;
 import org.jspecify.annotations.Nullable;
 
 /** The handler's side of one HTTP/1.1 request. It leaves its answer here for the link. */
-final class Http1Exchange extends HandlerTask implements Exchange {
+class Http1Exchange extends HandlerTask implements Exchange {
   /** A response: whole if it has a {@code body}, and otherwise followed by its {@code stream}. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Answer(

@@ -2,7 +2,9 @@ package dev.heddle.server.internal;
 
 import dev.heddle.server.http.internal.Exchange;
 import dev.heddle.server.internal.Http1Exchange.Answer;
+import dev.heddle.server.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.net.SocketAddress;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,8 @@ final class Http1Link extends Link {
   // At shutdown, a request that may be on its way gets this long to arrive.
   private static final long NEXT_REQUEST_WAIT_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
   private static final long FIRST_REQUEST_WAIT_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+  private static final int NOT_HTTP2 = -1;
 
   private enum Stage {
     /** Nothing of the final response has been written. */
@@ -37,6 +41,7 @@ final class Http1Link extends Link {
   private @Nullable Http1Exchange exchange;
   private @Nullable WebSocketPump upgraded;
   private Stage stage = Stage.UNANSWERED;
+  private int prefaceSeen = NOT_HTTP2;
   private boolean keepAlive;
   private boolean awaitingContinue;
   private boolean bodyClosed;
@@ -51,10 +56,32 @@ final class Http1Link extends Link {
   }
 
   @Override
-  void onOpen() {}
+  void onOpen() {
+    TlsSession session = tlsSession();
+    if (session == null) {
+      prefaceSeen = commons.http2 == null ? NOT_HTTP2 : 0;
+    } else if (session.applicationProtocol().equals("h2")) {
+      switchToHttp2(0, Unpooled.EMPTY_BUFFER);
+    }
+  }
+
+  private void switchToHttp2(int seen, ByteBuf unread) {
+    reader.discard();
+    handOver(null, () -> new Http2Link(loop, commons, seen), unread);
+  }
 
   @Override
   void onInput(ByteBuf bytes) {
+    if (prefaceSeen != NOT_HTTP2) {
+      if (!Http2Input.continuesPreface(bytes, prefaceSeen, Http2Input.TELLING_BYTES)) {
+        prefaceSeen = NOT_HTTP2;
+      } else if (prefaceSeen + bytes.readableBytes() < Http2Input.TELLING_BYTES) {
+        prefaceSeen += bytes.readableBytes();
+      } else {
+        switchToHttp2(prefaceSeen, bytes);
+        return;
+      }
+    }
     reader.add(bytes);
     if (upgraded != null) {
       upgraded.onInput();

@@ -24,14 +24,18 @@ public final class HttpProtocol extends Protocol {
   LinkFactory prepare(ListenerContext listener) {
     List<Route> table = routes.endpoints().stream().map(each -> route(each, listener)).toList();
     return loop -> {
-      Http1Commons commons = new Http1Commons(listener.plan().limits(), routes, table);
+      Http1Commons commons =
+          new Http1Commons(
+              listener.plan().limits(), routes, table, listener.plan().options().http2());
       return () -> new Http1Link(loop, commons);
     };
   }
 
   @Override
   List<String> applicationProtocols(ListenerOptions options) {
-    return List.of("http/1.1", "http/1.0");
+    return options.http2()
+        ? List.of("h2", "http/1.1", "http/1.0")
+        : List.of("http/1.1", "http/1.0");
   }
 
   private static Route route(Endpoint endpoint, ListenerContext listener) {

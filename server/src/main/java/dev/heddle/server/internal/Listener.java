@@ -10,6 +10,7 @@ import io.netty.channel.DefaultMaxMessagesRecvByteBufAllocator;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
 import java.util.List;
 import java.util.function.Supplier;
 
@@ -19,6 +20,7 @@ final class Listener extends ChannelInboundHandlerAdapter {
   private static final int BACKLOG = 65_535;
 
   private final ListenerContext context;
+  private final Transport transport;
   private final ConnectionGate gate;
   private final List<ServerLoop> loops;
   private final List<Supplier<Link>> linksByLoop;
@@ -29,12 +31,16 @@ final class Listener extends ChannelInboundHandlerAdapter {
   Listener(
       ListenerContext context, Transport transport, ConnectionGate gate, List<ServerLoop> loops) {
     this.context = context;
+    this.transport = transport;
     this.gate = gate;
     this.loops = loops;
     Protocol.LinkFactory links =
         TlsAcceptor.secure(context.plan(), context.plan().protocol().prepare(context));
     this.linksByLoop = loops.stream().map(links::on).toList();
-    this.channel = transport.newServerChannel();
+    this.channel =
+        context.plan().options().address() instanceof UnixDomainSocketAddress
+            ? transport.newUnixServerChannel()
+            : transport.newServerChannel();
     channel.config().setAutoRead(false);
     channel.config().setOption(ChannelOption.SO_BACKLOG, BACKLOG);
     DefaultMaxMessagesRecvByteBufAllocator batches = channel.config().getRecvByteBufAllocator();
@@ -47,15 +53,29 @@ final class Listener extends ChannelInboundHandlerAdapter {
   /** Binds the socket. Connections wait in its backlog until {@link #accept}. */
   SocketAddress bind() {
     SocketAddress address = context.plan().options().address();
-    ChannelFuture bound = channel.bind(address).awaitUninterruptibly();
-    if (!bound.isSuccess()) {
-      Throwable cause = bound.cause();
-      throw new UncheckedIOException(
-          "Listener %s cannot bind to %s: %s. Choose another port or host, or port 0 for a free port"
-              .formatted(context.plan().name(), address, cause.getMessage()),
-          cause instanceof IOException failure ? failure : new IOException(cause));
+    if (address instanceof UnixDomainSocketAddress unix) {
+      try {
+        SocketFile.makeWay(unix);
+      } catch (IOException e) {
+        throw cannotBind(address, e);
+      }
     }
-    return channel.localAddress();
+    ChannelFuture bound = channel.bind(transport.bindable(address)).awaitUninterruptibly();
+    if (!bound.isSuccess()) {
+      throw cannotBind(address, bound.cause());
+    }
+    return Transport.standard(channel.localAddress());
+  }
+
+  private UncheckedIOException cannotBind(SocketAddress address, Throwable cause) {
+    String advice =
+        address instanceof UnixDomainSocketAddress
+            ? "Choose a free path in a folder that exists and that this user may write to"
+            : "Choose another port or host, or port 0 for a free port";
+    return new UncheckedIOException(
+        "Listener %s cannot bind to %s: %s. %s"
+            .formatted(context.plan().name(), address, cause.getMessage(), advice),
+        cause instanceof IOException failure ? failure : new IOException(cause));
   }
 
   /** On the gate's loop: starts accepting. */

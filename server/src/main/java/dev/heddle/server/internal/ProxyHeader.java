@@ -68,12 +68,16 @@ final class ProxyHeader extends ChannelInboundHandlerAdapter {
 
   /** The client that a header has named, or else the socket's peer. */
   static SocketAddress remoteAddress(Channel socket) {
-    return socket.hasAttr(ENDS) ? socket.attr(ENDS).get().remote() : socket.remoteAddress();
+    return socket.hasAttr(ENDS)
+        ? socket.attr(ENDS).get().remote()
+        : Transport.standard(socket.remoteAddress());
   }
 
   /** The address that the client connected to. */
   static SocketAddress localAddress(Channel socket) {
-    return socket.hasAttr(ENDS) ? socket.attr(ENDS).get().local() : socket.localAddress();
+    return socket.hasAttr(ENDS)
+        ? socket.attr(ENDS).get().local()
+        : Transport.standard(socket.localAddress());
   }
 
   @Override

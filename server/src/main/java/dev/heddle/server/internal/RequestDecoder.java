@@ -163,7 +163,10 @@ final class RequestDecoder extends HttpRequestDecoder {
     if (hostFields != 1) {
       throw new Refusal(400, "A request must have exactly one Host header");
     }
-    String host = headers.get(HttpHeaderNames.HOST);
+    checkHostSyntax(headers.get(HttpHeaderNames.HOST));
+  }
+
+  static void checkHostSyntax(CharSequence host) throws Refusal {
     for (int i = 0; i < host.length(); i++) {
       if (!HOST_CHARACTERS[host.charAt(i) & 0xff]) {
         throw new Refusal(400, "The Host header is not a host and port");
@@ -191,7 +194,7 @@ final class RequestDecoder extends HttpRequestDecoder {
     return headers.containsValue(HttpHeaderNames.CONNECTION, option, true);
   }
 
-  private static boolean expectsContinue(HttpHeaders headers) throws Refusal {
+  static boolean expectsContinue(HttpHeaders headers) throws Refusal {
     if (!headers.containsValue(HttpHeaderNames.EXPECT, HttpHeaderValues.CONTINUE, true)) {
       if (headers.get(HttpHeaderNames.EXPECT).isEmpty()) {
         return false;

@@ -5,12 +5,18 @@ import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
 import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerDomainSocketChannel;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
+import io.netty.channel.socket.nio.NioServerDomainSocketChannel;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import io.netty.channel.unix.DomainSocketAddress;
 import io.netty.channel.unix.IntegerUnixChannelOption;
+import java.net.SocketAddress;
+import java.net.UnixDomainSocketAddress;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The kernel interface under the loops. Both let a loop change kernel threads; io_uring would not.
@@ -43,6 +49,18 @@ enum Transport {
     }
 
     @Override
+    ServerChannel newUnixServerChannel() {
+      return new EpollServerDomainSocketChannel();
+    }
+
+    @Override
+    SocketAddress bindable(SocketAddress address) {
+      return address instanceof UnixDomainSocketAddress unix
+          ? new DomainSocketAddress(unix.getPath().toString())
+          : address;
+    }
+
+    @Override
     int acceptBatch(int maxConnections) {
       return MAX_ACCEPT_BATCH;
     }
@@ -62,6 +80,11 @@ enum Transport {
     @Override
     Channel newOutboundChannel() {
       return new NioSocketChannel();
+    }
+
+    @Override
+    ServerChannel newUnixServerChannel() {
+      return new NioServerDomainSocketChannel();
     }
 
     @Override
@@ -85,6 +108,23 @@ enum Transport {
   abstract ServerChannel newServerChannel();
 
   abstract Channel newOutboundChannel();
+
+  /** Its channel removes the socket's file when it closes. */
+  abstract ServerChannel newUnixServerChannel();
+
+  /** Turns one of the JDK's addresses into what this transport's channels take. */
+  SocketAddress bindable(SocketAddress address) {
+    return address;
+  }
+
+  /** Turns a channel's address into one of the JDK's. A Unix domain client usually has none. */
+  static SocketAddress standard(@Nullable SocketAddress address) {
+    if (address instanceof DomainSocketAddress unix) {
+      // An abstract name starts with a NUL, which no Path can hold.
+      return UnixDomainSocketAddress.of(unix.path().replace('\0', '@'));
+    }
+    return address != null ? address : UnixDomainSocketAddress.of("");
+  }
 
   /** How many connections a listener accepts before its loop turns to other work. */
   abstract int acceptBatch(int maxConnections);

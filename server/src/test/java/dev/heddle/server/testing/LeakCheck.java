@@ -4,6 +4,8 @@ import static dev.heddle.server.testing.Eventually.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.coroutine.StackPool;
+import io.netty.handler.codec.http2.DefaultHttp2FrameWriter;
+import io.netty.handler.codec.http2.Http2CodecUtil;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -26,6 +28,9 @@ public final class LeakCheck {
           "(HttpClient|ForkJoinPool|VirtualThread|CompletableFuture|process reaper|junit|awaitility|Attach|JFR|Keep-Alive).*");
 
   static {
+    // Netty keeps a buffer from the first use of each of these.
+    Http2CodecUtil.connectionPrefaceBuf().release();
+    new DefaultHttp2FrameWriter().close();
     try {
       SocketChannel.open().close(); // The JDK keeps a descriptor from its first use of a channel.
     } catch (IOException e) {

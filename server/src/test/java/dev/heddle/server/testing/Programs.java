@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.util.List;
 
 /** Runs real clients and tools, such as curl and openssl. */
 public final class Programs {
@@ -14,11 +15,13 @@ public final class Programs {
   /** Runs a command whose words hold no spaces, and returns its output if it succeeds. */
   public static String run(Path directory, String command)
       throws IOException, InterruptedException {
+    return run(directory, List.of(command.split(" ")));
+  }
+
+  public static String run(Path directory, List<String> command)
+      throws IOException, InterruptedException {
     Process process =
-        new ProcessBuilder(command.split(" "))
-            .directory(directory.toFile())
-            .redirectErrorStream(true)
-            .start();
+        new ProcessBuilder(command).directory(directory.toFile()).redirectErrorStream(true).start();
     process.getOutputStream().close();
     try (InputStream stream = process.getInputStream()) {
       String output = new String(stream.readAllBytes(), StandardCharsets.UTF_8);
