@@ -4,6 +4,7 @@ import dev.heddle.loadtest.benchmark.BlockingBenchmark;
 import dev.heddle.loadtest.benchmark.BroadcastBenchmark;
 import dev.heddle.loadtest.benchmark.EchoCommand;
 import dev.heddle.loadtest.benchmark.HostileBenchmark;
+import dev.heddle.loadtest.benchmark.Http2Benchmark;
 import dev.heddle.loadtest.benchmark.HttpCommand;
 import dev.heddle.loadtest.benchmark.IdleBenchmark;
 import dev.heddle.loadtest.benchmark.JmhBenchmark;
@@ -48,6 +49,7 @@ import picocli.CommandLine.TypeConversionException;
       PlaintextBenchmark.class,
       OverheadBenchmark.class,
       RestartBenchmark.class,
+      Http2Benchmark.class,
       StallsBenchmark.class,
       BlockingBenchmark.class,
       IdleBenchmark.class,

@@ -45,6 +45,7 @@ import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.X509ExtendedKeyManager;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -61,6 +62,7 @@ class TlsTest {
     secure = options(files.tls("server"));
   }
 
+  @Tag("once")
   @ParameterizedTest
   @ValueSource(strings = {"--tlsv1.3 --http1.1", "--tls-max 1.2 --http1.1", "--http1.0", "--http2"})
   void curlUploadsAndFetchesAFile(String flags) throws Exception {
@@ -152,6 +154,7 @@ class TlsTest {
   }
 
   @Test
+  @Tag("once")
   void updatesKeysButDoesNotRenegotiate() throws Exception {
     try (TestServer server = TestServer.start(builder -> builder.tcp(secure, TlsTest::echo));
         SSLSocket modern = files.connect(server.port());
@@ -168,6 +171,7 @@ class TlsTest {
   }
 
   @Test
+  @Tag("once")
   void handlersSeeClientCertificates() throws Exception {
     Path root = files.file("root.pem");
     Router routes =
@@ -203,6 +207,7 @@ class TlsTest {
   }
 
   @Test
+  @Tag("once")
   void dropsClientsThatStallOrDoNotSpeakTls() throws Exception {
     Limits limits = Limits.builder().handshakeTimeout(Duration.ofMillis(100)).build();
     try (LogCapture log = new LogCapture();
@@ -218,6 +223,7 @@ class TlsTest {
   }
 
   @Test
+  @Tag("once")
   void aKeyManagerThatBlocksHoldsUpNeitherTheLoopNorTheTimeout() throws Exception {
     Gate gate = new Gate();
     SSLContext context = SSLContext.getInstance("TLS");
