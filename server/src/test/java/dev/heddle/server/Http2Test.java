@@ -161,7 +161,8 @@ class Http2Test {
       assertThat(client.get(15, "/", "a b", "c").next()).isEqualTo("15 RST PROTOCOL_ERROR");
       assertThat(client.post(17, "/text", "content-length", "2").data(17, "a", true).next())
           .isEqualTo("17 RST PROTOCOL_ERROR");
-      assertThat(status(client.get(19, "/plaintext"))).isEqualTo(200);
+      assertThat(client.get(19, "/park").get(19, "/park").next()).isEqualTo("19 RST STREAM_CLOSED");
+      assertThat(status(client.get(21, "/plaintext"))).isEqualTo(200);
     }
   }
 

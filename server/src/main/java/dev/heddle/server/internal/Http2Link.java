@@ -6,7 +6,6 @@ import static io.netty.handler.codec.http2.Http2Exception.connectionError;
 
 import dev.heddle.server.Limits;
 import io.netty.buffer.ByteBuf;
-import io.netty.buffer.Unpooled;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.handler.codec.http.HttpMethod;
 import io.netty.handler.codec.http2.Http2Error;
@@ -259,8 +258,7 @@ final class Http2Link extends Link {
         throws Http2Exception {
       Http2Stream stream = open.get(id);
       if (stream != null) {
-        Http2Heads.checkTrailers(id, headers, last);
-        stream.onData(Unpooled.EMPTY_BUFFER, 0, true);
+        stream.onTrailers(headers, last);
       } else if (mayOpen(id)) {
         try {
           RequestHead head = Http2Heads.read(id, headers, last, limits);

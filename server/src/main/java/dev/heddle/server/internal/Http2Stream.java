@@ -6,8 +6,10 @@ import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
 import dev.heddle.server.internal.Http1Exchange.Answer;
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http2.Http2Error;
 import io.netty.handler.codec.http2.Http2Exception;
+import io.netty.handler.codec.http2.Http2Headers;
 import org.jspecify.annotations.Nullable;
 
 /** The loop's side of one request and its response. It may outlast the stream, for its handler. */
@@ -91,7 +93,14 @@ final class Http2Stream {
     return true;
   }
 
-  /** Takes a DATA frame, or with no bytes the trailers. */
+  /** Trailers end the body, and are dropped. */
+  void onTrailers(Http2Headers trailers, boolean last) throws Http2Exception {
+    if (!requestEnded) {
+      Http2Heads.checkTrailers(id, trailers, last);
+    }
+    onData(Unpooled.EMPTY_BUFFER, 0, true);
+  }
+
   void onData(ByteBuf bytes, int padding, boolean last) throws Http2Exception {
     if (requestEnded) {
       throw Http2Exception.streamError(id, Http2Error.STREAM_CLOSED, "The request has ended");
