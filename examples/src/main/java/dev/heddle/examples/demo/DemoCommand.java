@@ -8,7 +8,9 @@ import dev.heddle.server.Limits;
 import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.Server;
 import dev.heddle.server.TrustedProxies;
+import dev.heddle.server.http.Router;
 import dev.heddle.server.tls.Tls;
+import dev.heddle.server.websocket.WebSocketOptions;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -109,6 +111,13 @@ public final class DemoCommand implements Callable<Integer> {
   Optional<Duration> idleTimeout = Optional.empty();
 
   @Option(
+      names = "--max-message",
+      paramLabel = "SIZE",
+      converter = SizeConverter.class,
+      description = "The largest WebSocket message, such as 64k (default: 4m).")
+  Optional<Long> maxMessage = Optional.empty();
+
+  @Option(
       names = "--drain-delay",
       paramLabel = "TIME",
       converter = DurationConverter.class,
@@ -131,13 +140,15 @@ public final class DemoCommand implements Callable<Integer> {
   @Override
   public Integer call() throws InterruptedException {
     StackPool pool = stackPool();
+    WebSocketOptions sockets = WebSocketOptions.DEFAULT;
+    Router routes = DemoRoutes.create(maxMessage.map(sockets::withMaxMessageBytes).orElse(sockets));
     Server.Builder builder =
         Server.builder()
             .stackPool(pool)
             .limits(limits())
-            .http(listener("http", httpPort).build(), DemoRoutes.create())
+            .http(listener("http", httpPort).build(), routes)
             .tcp(listener("echo", echoPort).stackClass(StackClass.IO).build(), EchoServer::echo);
-    tlsListener().ifPresent(options -> builder.http(options, DemoRoutes.create()));
+    tlsListener().ifPresent(options -> builder.http(options, routes));
     loops.ifPresent(builder::loops);
     drainDelay.ifPresent(builder::drainDelay);
     builder.admin(admin()).requestMetrics(!noMetrics).scheduler(tasks -> tasks.logIds(!noLogIds));

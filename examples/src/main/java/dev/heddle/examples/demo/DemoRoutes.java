@@ -13,6 +13,7 @@ import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
 import dev.heddle.server.websocket.Message;
 import dev.heddle.server.websocket.WebSocket;
+import dev.heddle.server.websocket.WebSocketOptions;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -29,7 +30,7 @@ final class DemoRoutes {
 
   private DemoRoutes() {}
 
-  static Router create() {
+  static Router create(WebSocketOptions sockets) {
     DemoRoutes shared = new DemoRoutes();
     return Router.builder()
         .get("/", DemoRoutes::plaintext)
@@ -51,8 +52,8 @@ final class DemoRoutes {
         .get("/spin/{ms}", DemoRoutes::spin)
         .get("/recurse/{depth}", request -> number(recurse(count(request, "depth"))))
         .get("/events/{n}", DemoRoutes::events)
-        .get("/ws/echo", StackClass.IO, WebSocket.upgrade(DemoRoutes::echoMessages))
-        .get("/ws/chat", StackClass.IO, WebSocket.upgrade(new ChatRoom()::join))
+        .get("/ws/echo", StackClass.IO, WebSocket.upgrade(sockets, DemoRoutes::echoMessages))
+        .get("/ws/chat", StackClass.IO, WebSocket.upgrade(sockets, new ChatRoom()::join))
         .build();
   }
 

@@ -86,7 +86,9 @@ public final class MessageConnection<I, O> implements AutoCloseable {
   public void send(O message) throws IOException {
     boolean locked = false;
     try {
-      outbound.cast(message);
+      if (!outbound.isInstance(message)) {
+        throw new IllegalArgumentException("The message must be a " + outbound.getName());
+      }
       sending.lock();
       locked = true;
     } finally {

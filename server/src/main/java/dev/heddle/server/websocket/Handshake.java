@@ -25,7 +25,20 @@ final class Handshake implements Handler {
   Handshake(WebSocketOptions options, WebSocketHandler handler) {
     this.options = options;
     this.handler = handler;
-    accept(""); // Loads the security providers now, and not on a route's small stack.
+    rehearse();
+  }
+
+  /** Loads the classes and security providers now, and not on a loop and a route's small stack. */
+  private void rehearse() {
+    handle(
+        Request.builder("GET", "/")
+            .header("Host", "localhost")
+            .header("Origin", "http://localhost")
+            .header("Upgrade", "websocket")
+            .header("Connection", "upgrade")
+            .header(VERSION, "13")
+            .header("Sec-WebSocket-Key", "A".repeat(22) + "==")
+            .build());
   }
 
   @Override
