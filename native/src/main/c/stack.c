@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -96,7 +97,18 @@ static void *live(void *argument) {
   return NULL;
 }
 
+// Since Linux 6.17 a process's futex hash is sized by its CPUs, so every wake walks past a share of
+// all the handlers that are blocked at home. Where the kernel declines, that is only slower.
+static void widen_futex_hash_once_stacks_are_many(void) {
+  enum { FUTEX_HASH = 78, SET_SLOTS = 1, GET_SLOTS = 2, SLOTS = 4096, MANY = 128 };
+  static _Atomic int64_t started;
+  if (++started != MANY) return;
+  int slots = prctl(FUTEX_HASH, GET_SLOTS, 0L, 0L, 0L);
+  if (slots > 0 && slots < SLOTS) prctl(FUTEX_HASH, SET_SLOTS, (long)SLOTS, 0L, 0L);
+}
+
 int64_t heddle_stack_start(context *stack) {
+  widen_futex_hash_once_stacks_are_many();
   size_t page = getpagesize();
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

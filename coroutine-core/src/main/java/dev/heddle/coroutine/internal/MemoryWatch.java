@@ -12,9 +12,9 @@ final class MemoryWatch {
   private static final int MANY_STACKS = 500;
   private static final long JUMP_BYTES = 16 << 20;
   private static final long KERNEL_BYTES_PER_STACK = 32 << 10;
-  private static final long LOOK_EVERY = TimeUnit.MILLISECONDS.toNanos(10);
+  private static final long LOOK_EVERY = TimeUnit.MILLISECONDS.toNanos(20);
   private static final long IDLE_LOOK_EVERY = TimeUnit.MILLISECONDS.toNanos(100);
-  private static final long QUIET_AFTER = TimeUnit.SECONDS.toNanos(10);
+  private static final long QUIET_AFTER = TimeUnit.SECONDS.toNanos(3);
   private static final long UNWATCHED = TimeUnit.SECONDS.toNanos(1);
 
   // Stacks that really are deep would be trimmed for ever, so far from the limit the work is

@@ -110,6 +110,11 @@ public final class Site {
     stalled();
   }
 
+  /** While the case is clear, a long run at home need not be examined, which takes system calls. */
+  boolean needsProof() {
+    return score <= SCORE_LIMIT - STALL_SCORE || !deservesWarning();
+  }
+
   boolean deservesWarning() {
     return stallsAtHome >= PROOFS_FOR_WARNING;
   }

@@ -42,6 +42,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
   // For learning. The run number is odd while the task runs; others read it only as a hint.
   boolean timeNextRun;
   private boolean timed;
+  private boolean examined;
   private boolean declaredRun;
   private long runStart;
   private int runNumber;
@@ -188,7 +189,10 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
     timed = timeNextRun;
     if (timed) {
       timeNextRun = false;
-      own.stack().startTiming();
+      examined = site.needsProof();
+      if (examined) {
+        own.stack().startTiming();
+      }
       runStart = System.nanoTime();
     }
   }
@@ -200,10 +204,14 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
     if (timed) {
       timed = false;
       long limit = loop.group.stallNanos / 2;
-      if (System.nanoTime() - runStart >= limit && own.stack().heldKernelThread(limit)) {
-        site.stalledAtHome();
-      } else {
+      if (System.nanoTime() - runStart < limit) {
         site.ranQuickly();
+      } else if (examined) {
+        if (own.stack().heldKernelThread(limit)) {
+          site.stalledAtHome();
+        } else {
+          site.ranQuickly();
+        }
       }
     }
   }
