@@ -13,6 +13,7 @@ import dev.heddle.server.testing.SampleRoutes;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -40,11 +41,27 @@ class ChildProcessTest {
                 0,
                 SampleRoutes.builder()
                     .get("/file", request -> StaticFiles.file(request, file))
+                    .get(
+                        "/exit",
+                        request -> {
+                          System.exit(0);
+                          return null;
+                        })
                     .build());
-    try (Server careful = builder.start();
+    try (Server careful = builder.gracePeriod(Duration.ofHours(1)).start();
         Server reckless = builder.maxConnections(100_000).start()) {
+      Runtime.getRuntime().addShutdownHook(new Thread(careful::close));
       System.out.println("ready " + careful.port() + " " + reckless.port());
       System.in.readAllBytes();
+    }
+  }
+
+  @Test
+  void aHandlerThatExitsDoesNotWaitOutTheGracePeriod() throws Exception {
+    try (Child child = new Child(256);
+        RawClient client = new RawClient(child.careful)) {
+      client.get("/exit");
+      assertThat(child.process.waitFor(30, TimeUnit.SECONDS)).as(child.output()).isTrue();
     }
   }
 

@@ -303,6 +303,11 @@ public final class LoopGroup implements Scheduler {
         .toList();
   }
 
+  /** Whether all that is left are tasks inside {@link System#exit}, which will never end. */
+  public boolean hasOnlyExitingTasks() {
+    return Shutdown.areAllExiting(this);
+  }
+
   boolean isClosing() {
     return closing;
   }

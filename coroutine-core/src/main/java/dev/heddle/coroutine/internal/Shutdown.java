@@ -24,7 +24,7 @@ final class Shutdown {
         pause = Math.min(2 * pause, LONGEST_PAUSE)) {
       List<TaskRun<?>> tasks = group.startedTasks();
       tasks.stream().filter(task -> !task.rootScope.isShielded()).forEach(TaskRun::cancel);
-      if (pause == LONGEST_PAUSE && areAllExiting(tasks, group.liveTaskCount())) {
+      if (pause == LONGEST_PAUSE && areAllExiting(group)) {
         break;
       }
       if (System.nanoTime() - start > timeoutNanos) {
@@ -47,7 +47,12 @@ final class Shutdown {
   }
 
   /** A task inside System.exit waits for the shutdown hook that is closing its scheduler. */
-  private static boolean areAllExiting(List<TaskRun<?>> tasks, long live) {
+  static boolean areAllExiting(LoopGroup group) {
+    long live = group.liveTaskCount();
+    if (live == 0 || live > NAMED_TASKS) {
+      return false; // Reading a trace stops the JVM, so it is done only for the last few.
+    }
+    List<TaskRun<?>> tasks = group.startedTasks();
     return tasks.size() == live && tasks.stream().allMatch(Shutdown::isExiting);
   }
 

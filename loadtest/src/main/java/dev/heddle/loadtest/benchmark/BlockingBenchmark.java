@@ -57,7 +57,8 @@ public final class BlockingBenchmark extends Benchmark {
   void measure(Report report) throws IOException, InterruptedException {
     Descriptors.require(MANY);
     Cores cores = Cores.split();
-    Launch heddle = demo(FIXED_HEAP).with("--loops=1");
+    // The peers keep no metrics and no log ids either.
+    Launch heddle = demo(FIXED_HEAP).with("--loops=1", "--no-metrics", "--no-log-ids");
 
     Section few =
         compare(

@@ -21,6 +21,7 @@ import org.slf4j.LoggerFactory;
 
 /** Starts a server's loops and listeners, and stops them in order. */
 public final class RunningServer {
+  private static final long EXIT_CHECK_NANOS = TimeUnit.MILLISECONDS.toNanos(250);
   private static final Logger LOG = LoggerFactory.getLogger(RunningServer.class);
   private static final long MIN_SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
   private static final long MAX_SWEEP_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -191,6 +192,20 @@ public final class RunningServer {
     }
   }
 
+  /** Returns false if the grace period ran out. */
+  private boolean awaitHandlers(CountDownLatch drained) {
+    long start = System.nanoTime();
+    while (drained.getCount() > 0 && !scheduler.hasOnlyExitingTasks()) {
+      long left = graceNanos - (System.nanoTime() - start);
+      if (left <= 0) {
+        return false;
+      }
+      Uninterruptibly.run(
+          () -> drained.await(Math.min(left, EXIT_CHECK_NANOS), TimeUnit.NANOSECONDS));
+    }
+    return true;
+  }
+
   private void shutDown() {
     try {
       loops.forEach(loop -> loop.execute(loop.links()::retire));
@@ -203,10 +218,7 @@ public final class RunningServer {
       for (ServerLoop loop : loops) {
         loop.execute(() -> loop.links().drain(drained::countDown));
       }
-      long startedAt = System.nanoTime();
-      Uninterruptibly.run(
-          () -> drained.await(graceNanos - (System.nanoTime() - startedAt), TimeUnit.NANOSECONDS));
-      if (drained.getCount() > 0 && graceNanos > 0) {
+      if (!awaitHandlers(drained) && graceNanos > 0) {
         LOG.warn(
             "The grace period is over: cancelling handlers and closing {} connections",
             gate.open());

@@ -2,6 +2,7 @@ package dev.heddle.server.internal;
 
 import dev.heddle.coroutine.CancelledException;
 import dev.heddle.coroutine.internal.Site;
+import dev.heddle.coroutine.internal.Strand;
 import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.TcpHandler;
 import java.io.IOException;
@@ -69,6 +70,8 @@ public final class TcpProtocol extends Protocol {
         StackTraceElement[] frames = failure.getStackTrace();
         failure.setStackTrace(Arrays.copyOf(frames, Math.min(frames.length, OVERFLOW_FRAMES)));
         LOG.error("{}", site.noteOverflow(), failure);
+      } else if (failure instanceof CancelledException && Strand.current().isCancelled()) {
+        LOG.debug("{}: the handler for {} was cancelled", site.name(), peer);
       } else if (connection.isGone() && followsFromGone(failure)) {
         LOG.debug("{}: lost the connection from {}: {}", site.name(), peer, failure.getMessage());
       } else if (connection.inbox.isPeerFault(failure)) {
