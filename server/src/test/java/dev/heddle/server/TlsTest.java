@@ -104,6 +104,21 @@ class TlsTest {
   }
 
   @Test
+  @Tag("once")
+  void theHandshakeMayFollowAProxyHeader() throws Exception {
+    ListenerOptions options =
+        ListenerOptions.onPort(0)
+            .tls(files.tls("server").build())
+            .proxyProtocol(TrustedProxies.of("127.0.0.1"))
+            .build();
+    Router routes = Router.builder().get("/", request -> Response.text(request.protocol())).build();
+    try (TestServer server = TestServer.start(builder -> builder.http(options, routes))) {
+      String site = "--haproxy-protocol --cacert root.pem https://127.0.0.1:" + server.port();
+      assertThat(Programs.curl(directory, site)).isEqualTo("HTTP/2.0");
+    }
+  }
+
+  @Test
   void eitherSideMayEndItsOutputFirst() throws Exception {
     CompletableFuture<String> heard = new CompletableFuture<>();
     TcpHandler handler =

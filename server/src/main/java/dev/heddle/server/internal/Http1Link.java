@@ -1,7 +1,7 @@
 package dev.heddle.server.internal;
 
 import dev.heddle.server.http.internal.Exchange;
-import dev.heddle.server.internal.Http1Exchange.Answer;
+import dev.heddle.server.internal.LinkExchange.Answer;
 import dev.heddle.server.tls.TlsSession;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
@@ -38,7 +38,7 @@ final class Http1Link extends Link {
   private final Stopwatch phase = new Stopwatch();
 
   private @Nullable SocketAddress peer;
-  private @Nullable Http1Exchange exchange;
+  private @Nullable LinkExchange exchange;
   private @Nullable WebSocketPump upgraded;
   private Stage stage = Stage.UNANSWERED;
   private int prefaceSeen = NOT_HTTP2;
@@ -139,8 +139,8 @@ final class Http1Link extends Link {
     if (peer == null) {
       peer = ProxyHeader.remoteAddress(channel());
     }
-    Http1Exchange next =
-        new Http1Exchange(this, head, commons.route(head.method(), head.target()), peer);
+    LinkExchange next =
+        new LinkExchange(this, head, commons.route(head.method(), head.target()), peer);
     if (next.inbox != null) {
       reader.readBody(next.inbox, true);
       Refusal malformed = reader.malformed();
@@ -161,7 +161,7 @@ final class Http1Link extends Link {
   }
 
   /** Moves an exchange on, and returns whether the connection is ready for the next one. */
-  private boolean carryOn(Http1Exchange current) {
+  private boolean carryOn(LinkExchange current) {
     // In this order, since the handler may be running: what it did before each is visible after.
     boolean ended = current.hasEnded();
     boolean stopped = ended || current.isAborted();
@@ -194,7 +194,7 @@ final class Http1Link extends Link {
     return ended && !reader.isBodyArriving();
   }
 
-  private void feedBody(Http1Exchange current, Inbox inbox, boolean unwanted) {
+  private void feedBody(LinkExchange current, Inbox inbox, boolean unwanted) {
     if (awaitingContinue && current.bodyWanted() && stage == Stage.UNANSWERED) {
       awaitingContinue = false;
       writer.writeContinue();
@@ -209,7 +209,7 @@ final class Http1Link extends Link {
 
   /** Writes the head if its time has come, and returns whether it did. */
   private boolean beginResponse(
-      Http1Exchange current, @Nullable Answer answer, boolean answered, boolean stopped) {
+      LinkExchange current, @Nullable Answer answer, boolean answered, boolean stopped) {
     Refusal malformed = reader.malformed();
     if (malformed != null
         && (stopped || answer != null)
@@ -247,12 +247,12 @@ final class Http1Link extends Link {
     return true;
   }
 
-  private boolean isSkippingChunks(Http1Exchange current) {
+  private boolean isSkippingChunks(LinkExchange current) {
     return reader.isBodyArriving() && current.head.bodyLength() == Exchange.UNKNOWN_LENGTH;
   }
 
   private void continueResponse(
-      Http1Exchange current, Answer answer, boolean answered, boolean stopped) {
+      LinkExchange current, Answer answer, boolean answered, boolean stopped) {
     byte[] body = answer.body();
     Outbox stream = answer.stream();
     if (body != null) {
@@ -306,7 +306,7 @@ final class Http1Link extends Link {
     return peer == null ? FIRST_REQUEST_WAIT_NANOS : NEXT_REQUEST_WAIT_NANOS;
   }
 
-  private void sweepExchange(Http1Exchange current, long now) {
+  private void sweepExchange(LinkExchange current, long now) {
     if (bodyClosed && reader.isBodyArriving()) {
       boolean impatient = stage == Stage.UNANSWERED || loop.links().isDraining();
       if (keepAlive

@@ -6,7 +6,7 @@ import java.net.SocketAddress;
 import java.nio.channels.FileChannel;
 
 /** The handler's side of one HTTP/2 stream, which differs from HTTP/1.1's in very little. */
-final class Http2Exchange extends Http1Exchange {
+final class Http2Exchange extends LinkExchange {
   Http2Exchange(Link link, RequestHead head, Route route, SocketAddress peer) {
     super(link, head, route, peer);
   }

@@ -4,7 +4,7 @@ import static io.netty.handler.codec.http2.Http2CodecUtil.DEFAULT_WINDOW_SIZE;
 
 import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
-import dev.heddle.server.internal.Http1Exchange.Answer;
+import dev.heddle.server.internal.LinkExchange.Answer;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.netty.handler.codec.http2.Http2Error;

@@ -2,7 +2,7 @@ package dev.heddle.server.internal;
 
 import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
-import dev.heddle.server.internal.Http1Exchange.Answer;
+import dev.heddle.server.internal.LinkExchange.Answer;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.FileRegion;
 import java.nio.charset.StandardCharsets;

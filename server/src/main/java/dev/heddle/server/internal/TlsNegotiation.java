@@ -93,7 +93,7 @@ final class TlsNegotiation {
   private static SSLEngineResult wrap(
       SSLEngine engine, ByteBuffer scratch, ByteArrayOutputStream output) throws SSLException {
     SSLEngineResult result = engine.wrap(ByteBuffer.allocate(0), scratch.clear());
-    output.write(scratch.array(), 0, result.bytesProduced());
+    output.write(scratch.array(), scratch.arrayOffset(), result.bytesProduced());
     return result;
   }
 

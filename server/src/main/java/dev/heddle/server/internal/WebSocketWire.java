@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a WebSocket's handler shares with its {@link WebSocketPump}. Thread-safe. */
 public final class WebSocketWire {
-  final Http1Exchange exchange;
+  final LinkExchange exchange;
   final WebSocketOptions options;
   final MessageInbox inbox;
   final MessageOutbox outbox;
@@ -20,7 +20,7 @@ public final class WebSocketWire {
   private volatile @Nullable CloseStatus status;
   private volatile boolean closedByUser;
 
-  private WebSocketWire(Http1Exchange exchange, WebSocketOptions options) {
+  private WebSocketWire(LinkExchange exchange, WebSocketOptions options) {
     this.exchange = exchange;
     this.options = options;
     this.link = exchange.link;
@@ -31,7 +31,7 @@ public final class WebSocketWire {
   /** Answers 101, and returns null if the exchange has no socket, as in a test of a router. */
   public static @Nullable WebSocketWire open(
       Exchange exchange, String[] headers, WebSocketOptions options) throws IOException {
-    if (!(exchange instanceof Http1Exchange http1)) {
+    if (!(exchange instanceof LinkExchange http1)) {
       exchange.send(101, null, headers, new byte[0]);
       return null;
     }

@@ -14,8 +14,8 @@ import java.net.SocketException;
 import java.nio.channels.FileChannel;
 import org.jspecify.annotations.Nullable;
 
-/** The handler's side of one HTTP/1.1 request. It leaves its answer here for the link. */
-class Http1Exchange extends HandlerTask implements Exchange {
+/** The handler's side of one HTTP request. It leaves its answer here for the link. */
+class LinkExchange extends HandlerTask implements Exchange {
   /** A response: whole if it has a {@code body}, and otherwise followed by its {@code stream}. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   record Answer(
@@ -45,7 +45,7 @@ class Http1Exchange extends HandlerTask implements Exchange {
   private volatile boolean aborted;
   private volatile @Nullable String goneReason;
 
-  Http1Exchange(Link link, RequestHead head, Route route, SocketAddress peer) {
+  LinkExchange(Link link, RequestHead head, Route route, SocketAddress peer) {
     super(link, route.site(), route.listener().admission());
     this.head = head;
     this.route = route;
