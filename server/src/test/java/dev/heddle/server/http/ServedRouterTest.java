@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.heddle.server.Limits;
 import dev.heddle.server.testing.Gate;
+import dev.heddle.server.testing.Programs;
 import dev.heddle.server.testing.RawClient;
 import dev.heddle.server.testing.Reply;
 import dev.heddle.server.testing.TestServer;
@@ -105,6 +106,7 @@ class ServedRouterTest {
 
   @Test
   void curlUploadsAFileLargerThanTheBodyLimit(@TempDir Path folder) throws Exception {
+    Programs.assumeInstalled("curl");
     byte[] content = new byte[3_000_000];
     new Random(3).nextBytes(content);
     Path sent = Files.write(folder.resolve("sent.bin"), content);

@@ -1,12 +1,16 @@
 package dev.heddle.server.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs real clients and tools, such as curl and openssl. */
 public final class Programs {
@@ -15,6 +19,7 @@ public final class Programs {
   /** Runs a command whose words hold no spaces, and returns its output if it succeeds. */
   public static String run(Path directory, String command)
       throws IOException, InterruptedException {
+    assumeInstalled(command.split(" ")[0]);
     return run(directory, List.of(command.split(" ")));
   }
 
@@ -33,5 +38,13 @@ public final class Programs {
   public static String curl(Path directory, String arguments)
       throws IOException, InterruptedException {
     return run(directory, "curl -sS --noproxy * --max-time 30 " + arguments);
+  }
+
+  /** Skips the test on a machine without the program. */
+  public static void assumeInstalled(String program) {
+    assumeTrue(
+        Stream.of(System.getenv("PATH").split(File.pathSeparator))
+            .anyMatch(folder -> Files.isExecutable(Path.of(folder, program))),
+        "needs " + program);
   }
 }
