@@ -121,6 +121,14 @@ class HttpFramingTest {
         arguments("no version", "GET /plaintext\r\n\r\n", 400),
         arguments("a TLS greeting", "\26\3\1\2\0", 400),
         arguments(
+            "unequal lengths in HTTP/1.0",
+            "POST /text HTTP/1.0\r\nContent-Length: 0\r\nContent-Length: 4\r\n\r\nabcd",
+            400),
+        arguments(
+            "a coding without chunked",
+            head("POST", "/text", "Transfer-Encoding: gzip") + "abcd",
+            400),
+        arguments(
             "unequal lengths",
             head("POST", "/text", "Content-Length: 3", "Content-Length: 4") + "abcd",
             400),

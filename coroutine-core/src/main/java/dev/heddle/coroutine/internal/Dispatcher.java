@@ -48,7 +48,7 @@ final class Dispatcher {
       return true;
     }
     Site site = task.site;
-    if (crew == null || task.startsAtHome || site.isLearned()) {
+    if (crew == null || task.runsAtHome()) {
       runAtHome(task, worker);
       return true;
     }
@@ -100,10 +100,10 @@ final class Dispatcher {
       return null;
     }
     Shelf shelf = task.site.shelf();
-    Worker worker = group.pool.isRoomy() ? takeWarm(shelf) : null;
+    Worker worker = group.pool.isRoomy() && !task.runsAtHome() ? takeWarm(shelf) : null;
     if (worker == null) {
       returnStacks();
-      worker = group.pool.tryTake(shelf, task.claim);
+      worker = group.pool.tryTake(shelf, task.claim, task.runsAtHome());
     }
     if (worker == null) {
       task.requestStack(shelf);

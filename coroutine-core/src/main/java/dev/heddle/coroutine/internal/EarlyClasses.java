@@ -51,6 +51,7 @@ final class EarlyClasses {
             Strand.Move.class,
             Task.State.class,
             TaskOptions.class,
+            ThreadParker.class,
             TickerCore.class,
             Tracer.class,
             VirtualTask.class,

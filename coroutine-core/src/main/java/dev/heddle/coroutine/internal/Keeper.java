@@ -139,7 +139,7 @@ final class Keeper {
     int count;
     synchronized (pool.lock) {
       pool.budget.forgetKernelRefusal(now);
-      StackRequest request = pool.firstAllowed(false);
+      StackRequest request = pool.firstAllowed(false, now);
       shelf = request != null ? request.shelf : shortOfPreallocation();
       if (shelf == null) {
         return false;

@@ -60,9 +60,7 @@ public final class LockCore extends FairGate {
   }
 
   private boolean holds(Strand strand) {
-    if (!shareable) {
-      return owner == strand;
-    }
+    // Under the lock, because a waiter can return before its waker has recorded it as the owner.
     synchronized (lock) {
       return owner == strand || readers.containsKey(strand);
     }

@@ -41,6 +41,7 @@ public final class LoopGroup implements Scheduler {
   final boolean logIds;
   final AtomicLong taskIds = new AtomicLong();
   final Set<VirtualTask<?>> virtualTasks = ConcurrentHashMap.newKeySet();
+  final Set<Runnable> closeListeners = ConcurrentHashMap.newKeySet();
   final UnobservedFailures unobservedFailures = new UnobservedFailures();
 
   // Apart, because a callback may wait for what an interrupt would free. The limit on tasks bounds
@@ -357,6 +358,7 @@ public final class LoopGroup implements Scheduler {
         return;
       }
       closing = true;
+      closeListeners.forEach(Runnable::run);
       inspector.stop();
       Shutdown.cancelAndAwait(this, closeTimeoutNanos);
       unobservedFailures.flush();

@@ -41,7 +41,7 @@ final class MemoryWatch {
   }
 
   void spent(long nanos) {
-    ration = Math.max(0, ration - nanos);
+    ration = Math.max(-RATION_NANOS, ration - nanos);
   }
 
   boolean wantsSweep(long now) {

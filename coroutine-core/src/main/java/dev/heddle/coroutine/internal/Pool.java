@@ -9,6 +9,7 @@ import dev.heddle.coroutine.StackPoolStats;
 import dev.heddle.coroutine.internal.StackRequest.Claim;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,6 +26,9 @@ import org.slf4j.LoggerFactory;
  */
 public final class Pool implements StackPool {
   static final Logger LOG = LoggerFactory.getLogger(StackPool.class);
+
+  private static final int OVERTAKING_LIMIT = 128;
+  private static final long STUCK_NANOS = 50_000_000;
 
   private static @Nullable Pool shared;
 
@@ -120,10 +124,10 @@ public final class Pool implements StackPool {
     }
   }
 
-  @Nullable Worker tryTake(Shelf shelf, Claim claim) {
+  @Nullable Worker tryTake(Shelf shelf, Claim claim, boolean blocks) {
     synchronized (lock) {
-      // Whoever still waits beside an idle stack is being held at the admission line.
-      return shelf.idle.isEmpty() || !budget.allows(shelf, claim) ? null : take(shelf);
+      // Whoever still waits beside an idle stack blocks, or is held at the admission line.
+      return hasIdleStackFor(shelf, blocks) && budget.allows(shelf, claim) ? take(shelf) : null;
     }
   }
 
@@ -209,7 +213,7 @@ public final class Pool implements StackPool {
       Worker worker;
       long now = System.nanoTime();
       synchronized (lock) {
-        request = firstAllowed(true);
+        request = firstAllowed(true, now);
         if (request == null) {
           return;
         }
@@ -225,19 +229,47 @@ public final class Pool implements StackPool {
   /**
    * The most urgent request that the budget allows, and that has an idle stack or needs a new one.
    */
-  @Nullable StackRequest firstAllowed(boolean withIdleStack) {
+  @Nullable StackRequest firstAllowed(boolean withIdleStack, long now) {
     StackRequest best = null;
     for (Shelf shelf : shelves) {
-      boolean eligible =
-          withIdleStack ? !shelf.idle.isEmpty() : shelf.idle.isEmpty() && shelf.usefulGrowth() > 0;
-      for (int i = 0; eligible && shelf.waiting > 0 && i < shelf.lines.size(); i++) {
+      for (int i = 0; shelf.waiting > 0 && i < shelf.lines.size(); i++) {
         Shelf.Line line = shelf.lines.get(i);
         if (!line.requests.isEmpty() && budget.allows(shelf, line.claim)) {
-          best = moreUrgent(line.first(), best);
+          StackRequest next =
+              withIdleStack ? nextToServe(shelf, line) : nextToGrowFor(shelf, line, now);
+          best = next == null ? best : moreUrgent(next, best);
         }
       }
     }
     return best;
+  }
+
+  /**
+   * While the pool can grow, tasks that block leave the last idle stack to quick ones, which would
+   * otherwise wait until a stack had been made for each of them.
+   */
+  private boolean hasIdleStackFor(Shelf shelf, boolean blocks) {
+    return shelf.idle.size() > (blocks && budget.roomFor(shelf) > 0 ? 1 : 0);
+  }
+
+  private @Nullable StackRequest nextToServe(Shelf shelf, Shelf.Line line) {
+    Iterator<StackRequest> requests = line.requests.iterator();
+    for (int i = 0; i < OVERTAKING_LIMIT && requests.hasNext() && !shelf.idle.isEmpty(); i++) {
+      StackRequest request = requests.next();
+      if (hasIdleStackFor(shelf, request.blocks())) {
+        return request;
+      }
+    }
+    return null;
+  }
+
+  private @Nullable StackRequest nextToGrowFor(Shelf shelf, Shelf.Line line, long now) {
+    StackRequest first = line.first();
+    // The stacks that have yet to run may belong to another scheduler, which waits for this one.
+    boolean stuck = now - line.lastServed > STUCK_NANOS && now - first.since > STUCK_NANOS;
+    return !hasIdleStackFor(shelf, first.blocks()) && (stuck || shelf.usefulGrowth() > 0)
+        ? first
+        : null;
   }
 
   private static StackRequest moreUrgent(StackRequest one, @Nullable StackRequest other) {

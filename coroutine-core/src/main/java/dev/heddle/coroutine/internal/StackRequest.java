@@ -31,6 +31,11 @@ abstract class StackRequest {
 
   abstract void refused(StackBudgetException cause);
 
+  /** Whether the stack is for a task that is known to block. */
+  final boolean blocks() {
+    return task() instanceof StackTask<?> task && task.runsAtHome();
+  }
+
   @Nullable TaskRun<?> task() {
     return null;
   }

@@ -57,6 +57,10 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
     loop.ready.submit(this);
   }
 
+  boolean runsAtHome() {
+    return startsAtHome || site.isLearned();
+  }
+
   void occupy(Worker granted) {
     granted.occupant = this;
     granted.strand = this;

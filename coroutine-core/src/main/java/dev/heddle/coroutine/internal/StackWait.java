@@ -12,7 +12,7 @@ final class StackWait extends StackRequest {
   }
 
   static Worker take(Shelf shelf, Strand strand) {
-    Worker idle = shelf.pool.tryTake(shelf, Claim.CHILD);
+    Worker idle = shelf.pool.tryTake(shelf, Claim.CHILD, false);
     if (idle != null) {
       return idle;
     }

@@ -203,9 +203,15 @@ final class TaskExecutor implements ExecutorService {
 
   @Override
   public boolean awaitTermination(long timeout, TimeUnit unit) throws InterruptedException {
-    return isTerminated()
-        || ParkingFuture.await(untilTerminated, unit.toNanos(timeout))
-        || isTerminated();
+    Runnable onClose = this::shutdown;
+    scheduler.closeListeners.add(onClose);
+    try {
+      return isTerminated()
+          || ParkingFuture.await(untilTerminated, unit.toNanos(timeout))
+          || isTerminated();
+    } finally {
+      scheduler.closeListeners.remove(onClose);
+    }
   }
 
   /** The tasks of one invokeAll or invokeAny. */

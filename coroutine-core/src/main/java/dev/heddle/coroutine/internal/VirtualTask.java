@@ -5,7 +5,6 @@ import java.lang.reflect.Method;
 import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ThreadFactory;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +14,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
   private static final int FIRST_JDK = 21;
   private static final @Nullable ThreadFactory FACTORY = findFactory();
 
+  private final ThreadParker parker = new ThreadParker();
   private volatile @Nullable Thread thread;
   private volatile State state = State.READY;
 
@@ -86,7 +86,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
         Tracer.event(this, "parks: " + waitReason);
       }
       state = State.WAITING;
-      PlainThread.park(this, nanos, true);
+      parker.park(this, nanos, true);
       Tracer.event(this, "runs");
       state = State.RUNNING;
     } else if (move == Move.YIELD) {
@@ -96,7 +96,7 @@ final class VirtualTask<T extends @Nullable Object> extends TaskRun<T> implement
 
   @Override
   void unpark() {
-    LockSupport.unpark(thread);
+    parker.unpark(thread);
   }
 
   @Override

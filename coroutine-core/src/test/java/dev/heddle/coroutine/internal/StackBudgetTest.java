@@ -8,15 +8,19 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.heddle.coroutine.Coroutine;
 import dev.heddle.coroutine.Coroutines;
 import dev.heddle.coroutine.Fixture;
+import dev.heddle.coroutine.Scheduler;
 import dev.heddle.coroutine.StackAllocation;
 import dev.heddle.coroutine.StackBudgetException;
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
 import dev.heddle.coroutine.Task;
+import dev.heddle.coroutine.TaskOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -167,6 +171,40 @@ class StackBudgetTest {
     until(() -> count(tasks, Task.State.WAITING) == 30);
     release.complete(true);
     until(() -> pool.stats().live() == 5 && pool.stats().inUse() == 0);
+  }
+
+  @Test
+  void tasksThatBlockLeaveAStackForQuickOnes() {
+    StackPool pool = heddle.pool(s -> s.idleTimeout(Duration.ofHours(1)));
+    untilWaiting(
+        on(pool).spawn(TaskOptions.defaults().withBlocking(true), () -> Coroutines.await(release)));
+    assertThat(pool.stats().live() - pool.stats().inUse()).isPositive();
+  }
+
+  @Test
+  void aSchedulerThatStandsStillDoesNotStopThePoolGrowing() throws Exception {
+    StackPool pool = heddle.pool(s -> s);
+    ExecutorService executor = Executors.newSingleThreadExecutor();
+    try (Scheduler stalled =
+        Scheduler.builder().loops(1).stackPool(pool).executor(executor).start()) {
+      LoopGroup other = on(pool);
+      // The first turn asks for two stacks, and the next one queues behind the join.
+      executor
+          .submit(
+              () -> {
+                stalled.spawn(() -> 1);
+                stalled.spawn(() -> 2);
+                return executor.submit(
+                    () -> {
+                      until(() -> pool.stats().waiting() == 0);
+                      return other.spawn(() -> 3).join();
+                    });
+              })
+          .get()
+          .get();
+    } finally {
+      executor.shutdown();
+    }
   }
 
   @Test

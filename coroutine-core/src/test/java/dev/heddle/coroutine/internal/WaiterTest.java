@@ -12,6 +12,7 @@ import dev.heddle.coroutine.Scheduler;
 import dev.heddle.coroutine.StackPool;
 import dev.heddle.coroutine.Task;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.Test;
@@ -71,6 +72,16 @@ class WaiterTest {
                   return waiter.await(WaitReason.CHANNEL, null, Waiter.FOREVER);
                 });
     assertThat(task.join()).isEqualTo("first");
+  }
+
+  @Test
+  void aThreadsWakeSurvivesAnotherParkOnTheWay() {
+    Strand strand = Strand.current();
+    strand.unpark();
+    LockSupport.park();
+    long start = System.nanoTime();
+    strand.move(Strand.Move.PARK, TimeUnit.MINUTES.toNanos(1));
+    assertThat(System.nanoTime() - start).isLessThan(TimeUnit.MINUTES.toNanos(1));
   }
 
   @Test

@@ -128,6 +128,10 @@ public final class MemoryBenchmark extends Benchmark {
       now = server.footprint();
       curve.add(new Chart.Point(++second, now.total() / MIB));
     }
+    // The C heap is trimmed in the sweep after the last stack has gone.
+    Thread.sleep(3000);
+    second += 3;
+    now = server.footprint();
     tabulate(section, second + " s after", now);
     section
         .add(Chart.of("After the load", "seconds", "MiB", null))

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 record Remains(long javaThreads, long kernelThreads, long stackMappings) {
   private static final String THREAD_PREFIX = "heddle-";
   private static final Path SELF = Path.of("/proc/self");
-  private static final long SMALLEST_STACK_KIB = 192;
+  private static final long SMALLEST_STACK_KIB = 128;
   private static final long LARGEST_STACK_KIB = 900;
 
   /** The threads engine's stacks belong to glibc, which caches them, so they are not counted. */

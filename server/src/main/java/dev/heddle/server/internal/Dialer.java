@@ -23,6 +23,8 @@ import javax.net.ssl.SSLHandshakeException;
 
 /** The caller's side of one outbound connection's opening: the lookup, and the attempts in turn. */
 public final class Dialer {
+  private static final long LEAST_SHARE_NANOS = 2_000_000_000L;
+
   /** Finds a host's addresses. It may block. */
   public interface Resolver {
     InetAddress[] resolve(String host) throws UnknownHostException;
@@ -51,8 +53,13 @@ public final class Dialer {
     List<InetAddress> addresses = literal != null ? List.of(literal) : lookUp(loop, resolver);
     IOException failure = null;
     for (int i = 0; i < addresses.size() && !(failure instanceof SSLException); i++) {
-      // A share of the time each, so that an address that is silent does not starve the others.
-      long nanos = nanosLeft() / (addresses.size() - i);
+      long left = nanosLeft();
+      if (failure != null && left <= 0) {
+        break;
+      }
+      // A share each, so that a silent address does not starve the others, but enough to succeed
+      // in.
+      long nanos = Math.max(left / (addresses.size() - i), Math.min(left / 2, LEAST_SHARE_NANOS));
       InetSocketAddress address = new InetSocketAddress(addresses.get(i), port);
       try {
         return new Dial(loop, plan, host, address).await(nanos);

@@ -167,6 +167,7 @@ final class Http1Link extends Link {
     boolean stopped = ended || current.isAborted();
     boolean answered = current.isAnswered();
     Answer answer = current.answer();
+    answered |= answer != null && answer.body() != null;
 
     WebSocketWire webSocket = current.webSocket();
     if (webSocket != null && answer != null) {

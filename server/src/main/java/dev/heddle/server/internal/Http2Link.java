@@ -212,7 +212,7 @@ final class Http2Link extends Link {
       resetPeriod.reset();
       resets = 0;
     }
-    if (loop.links().isDraining()) {
+    if (loop.links().isRetiring()) {
       retire();
     }
     int openBefore = open.size();

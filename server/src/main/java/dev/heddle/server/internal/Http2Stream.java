@@ -287,7 +287,7 @@ final class Http2Stream {
     Outbox stream = answer.stream();
     download.sample(now, stream == null || stream.size() > 0, sent);
     return download.isStalled()
-        || (stream != null && stream.hasWaitingWriter() && download.isBelowMinimumRate());
+        || ((stream == null || stream.hasWaitingWriter()) && download.isBelowMinimumRate());
   }
 
   void reset(Http2Error error, String reason) {

@@ -49,6 +49,7 @@ final class RequestDecoder extends HttpRequestDecoder {
   // Noted while the names go by, which spares most requests the look-ups.
   private int fields;
   private int hostFields;
+  private int lengthFields;
   private boolean hasConnection;
   private boolean hasExpect;
 
@@ -145,6 +146,10 @@ final class RequestDecoder extends HttpRequestDecoder {
     boolean http10 = version.minorVersion() == 0;
     HttpHeaders headers = request.headers();
     checkHost(headers, http10);
+    if (http10 && lengthFields > 1) {
+      // Netty compares repeated lengths only from HTTP/1.1 on.
+      throw new Refusal(400, "The length of the body is ambiguous");
+    }
     long bodyLength = requestEnded ? 0 : bodyLength(request);
     boolean keepAlive =
         hasConnection
@@ -208,6 +213,7 @@ final class RequestDecoder extends HttpRequestDecoder {
   protected String splitSecondWordInitialLine(byte[] line, int start, int length) {
     fields = 0;
     hostFields = 0;
+    lengthFields = 0;
     hasConnection = false;
     hasExpect = false;
     for (int i = start; i < start + length; i++) {
@@ -226,6 +232,8 @@ final class RequestDecoder extends HttpRequestDecoder {
     AsciiString name = super.splitHeaderName(line, start, length);
     if (is(name, HttpHeaderNames.HOST)) {
       hostFields++;
+    } else if (is(name, HttpHeaderNames.CONTENT_LENGTH)) {
+      lengthFields++;
     } else if (is(name, HttpHeaderNames.CONNECTION)) {
       hasConnection = true;
     } else if (is(name, HttpHeaderNames.EXPECT)) {

@@ -76,7 +76,10 @@ final class WatchfulEpoll implements IoHandler {
     }
 
     @Override
-    public long submit(IoOps interest) {
+    public long submit(IoOps wanted) {
+      // On that event Netty empties the socket even while reading is paused. A read finds the end
+      // too.
+      EpollIoOps interest = ((EpollIoOps) wanted).without(EpollIoOps.EPOLLRDHUP);
       onlyErrors = interest.equals(EpollIoOps.NONE);
       return registration.submit(onlyErrors ? EpollIoOps.EPOLLET : interest);
     }

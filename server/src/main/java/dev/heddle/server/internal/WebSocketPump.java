@@ -164,8 +164,7 @@ final class WebSocketPump {
 
   private void charge() {
     ByteBuf bytes = input.rawInput();
-    long held =
-        wire.inbox.weight() + reader.heldBytes() + (bytes == null ? 0 : bytes.writerIndex());
+    long held = wire.inbox.weight() + reader.heldBytes() + (bytes == null ? 0 : bytes.capacity());
     long due = Math.max(0, held - UNCHARGED_BYTES);
     if (due > charged && !memory.tryHold(due - charged)) {
       fail(CloseStatus.TRY_AGAIN_LATER, "The server holds too many large messages");
@@ -255,15 +254,16 @@ final class WebSocketPump {
   }
 
   private void checkSilence(long now) {
-    // The peer cannot be heard while reading is paused, nor answer a ping that is still queued.
-    if (wire.inbox.isFull() || (pinged && (pingDue || link.hasUnsentOutput()))) {
+    // The peer cannot answer a ping that is still queued, nor be heard while reading is paused.
+    // It is pinged even then, because that write is what shows that it has gone.
+    if (pinged && (pingDue || link.hasUnsentOutput())) {
       silence.reset();
     } else if (silence.read(now) >= pingNanos) {
-      if (pinged) {
+      if (pinged && !wire.inbox.isFull()) {
         link.reset("The peer did not answer a ping");
         return;
       }
-      pinged = true;
+      pinged = !wire.inbox.isFull();
       pingDue = true;
       silence.reset();
       link.signal();
