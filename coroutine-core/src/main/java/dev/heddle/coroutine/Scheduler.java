@@ -52,7 +52,7 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
   /** Returns the high-water mark of each route, listener and spawn site that has been measured. */
   List<StackUse> stackUse();
 
-  /** Returns what each task is doing. It takes about a second for 8,000, which go on running. */
+  /** Returns what each task is doing. The tasks go on running meanwhile. */
   TaskDump dump();
 
   /**
