@@ -13,7 +13,9 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -240,6 +242,17 @@ class SchedulerTest {
     Scheduler scheduler = heddle.scheduler();
     assertThatThrownBy(scheduler.spawn(() -> scheduler.close())::join)
         .hasMessageContaining("its own scheduler");
+  }
+
+  @Test
+  void closingEndsAWaitForItsExecutorsTermination() throws Exception {
+    Scheduler scheduler = heddle.scheduler();
+    ExecutorService executor = scheduler.asExecutorService();
+    Task<Boolean> waiting =
+        heddle.scheduler().spawn(() -> executor.awaitTermination(1, TimeUnit.DAYS));
+    untilWaiting(waiting);
+    scheduler.close();
+    assertThat(waiting.join()).isTrue();
   }
 
   @Test

@@ -405,6 +405,25 @@ class WebSocketTest {
   }
 
   @Test
+  void handlerThatNeverReceivesIsCancelledWhenAPeerThatFilledItsInboxHasGone() throws Exception {
+    WebSocketHandler deaf =
+        socket -> {
+          try {
+            seen.add("started");
+            Coroutines.sleep(Duration.ofDays(1));
+          } finally {
+            seen.add("ended");
+          }
+        };
+    try (TestServer server = serve(DEFAULT.withPingInterval(Duration.ofMillis(150)), deaf)) {
+      RawSocket socket = RawSocket.open(server);
+      assertThat(next()).isEqualTo("started");
+      socket.send(FIN | BINARY, new byte[40_000]).client().close();
+      assertThat(next()).isEqualTo("ended");
+    }
+  }
+
+  @Test
   void shutdownSends1001() throws Exception {
     Router router = route(DEFAULT, this::echoAndReport);
     try (TestServer server =
