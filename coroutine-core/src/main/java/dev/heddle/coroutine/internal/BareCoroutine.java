@@ -223,10 +223,11 @@ public final class BareCoroutine implements Worker.Occupant {
   /** Called by the body. Control goes to {@code next}, or else back to the resumer. */
   public void suspend(@Nullable BareCoroutine next) {
     Worker own = Objects.requireNonNull(worker);
+    // An overflow after the switch would look to the body like a suspend that had not happened.
+    own.stack().requireRoom();
     checkNotClosing();
     Map<String, String> ownLogContext = LogContext.capture();
     if (next != null) {
-      own.stack().requireRoom();
       next.claim(Objects.requireNonNull(own.strand));
       successor = next;
     }

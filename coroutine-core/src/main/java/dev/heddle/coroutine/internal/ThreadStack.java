@@ -17,7 +17,9 @@ final class ThreadStack implements Stack {
   private static final int BUSY = 1;
   private static final int WANTED = 2;
   private static final long START_POLL_NANOS = 50_000;
-  private static final int PROBE_FRAMES = 128;
+
+  /** Compiled, they take about as much as the 8 KiB that the native engine checks for. */
+  private static final int PROBE_FRAMES = 400;
 
   private final AtomicInteger state = new AtomicInteger(BUSY);
   private final Semaphore resumed = new Semaphore(0);
