@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  * <p>When the peer resets the connection or a write fails, calls that are waiting throw {@link
  * IOException} and the handler is cancelled. A peer that only shuts down its sending side is an end
  * of input.
+ *
+ * <p>You may implement this, as for a test. Any method that is added later will have a default.
  */
 public interface Connection extends AutoCloseable {
   /** Reads one byte, from 0 to 255, or returns -1 at the end of input. */
@@ -95,11 +97,11 @@ public interface Connection extends AutoCloseable {
   /** The peer's address. */
   SocketAddress remoteAddress();
 
-  /** What the TLS handshake established, such as the peer's certificates; empty without TLS. */
-  Optional<TlsSession> tls();
-
   /** This end's address. */
   SocketAddress localAddress();
+
+  /** What the TLS handshake established, such as the peer's certificates; empty without TLS. */
+  Optional<TlsSession> tls();
 
   /** Sends what was written and then the end of output, without waiting. Reading goes on. */
   void shutdownOutput();

@@ -31,7 +31,7 @@ public final class Connector {
   }
 
   private static Connector withDefaults(@Nullable Callable<SSLContext> tls) {
-    Duration writeTimeout = Limits.defaults().idleTimeout();
+    Duration writeTimeout = Limits.DEFAULT.idleTimeout();
     return new Connector(new DialPlan(tls, DEFAULT_CONNECT_TIMEOUT, Duration.ZERO, writeTimeout));
   }
 

@@ -8,17 +8,18 @@ import java.time.Duration;
  * never fires early, and at most a quarter late, or two seconds if that is less.
  */
 public final class Limits {
-  private static final Limits DEFAULTS = builder().build();
+  /** The limits of a server that sets none. */
+  public static final Limits DEFAULT = builder().build();
 
   private final int maxRequestLineBytes;
   private final int maxHeaderBytes;
   private final long maxBodyBytes;
   private final long maxDrainBytes;
-  private final int maxStreams;
-  private final int maxResets;
+  private final int maxHttp2Streams;
+  private final int maxHttp2Resets;
   private final long minBodyRate;
   private final Duration bodyRateGrace;
-  private final Duration handshakeTimeout;
+  private final Duration tlsHandshakeTimeout;
   private final Duration headerTimeout;
   private final Duration idleTimeout;
 
@@ -27,18 +28,13 @@ public final class Limits {
     maxHeaderBytes = builder.maxHeaderBytes;
     maxBodyBytes = builder.maxBodyBytes;
     maxDrainBytes = builder.maxDrainBytes;
-    maxStreams = builder.maxStreams;
-    maxResets = builder.maxResets;
+    maxHttp2Streams = builder.maxHttp2Streams;
+    maxHttp2Resets = builder.maxHttp2Resets;
     minBodyRate = builder.minBodyRate;
     bodyRateGrace = builder.bodyRateGrace;
-    handshakeTimeout = builder.handshakeTimeout;
+    tlsHandshakeTimeout = builder.tlsHandshakeTimeout;
     headerTimeout = builder.headerTimeout;
     idleTimeout = builder.idleTimeout;
-  }
-
-  /** The default limits. */
-  public static Limits defaults() {
-    return DEFAULTS;
   }
 
   /** Starts from the default limits. */
@@ -67,13 +63,13 @@ public final class Limits {
   }
 
   /** The most open streams, and the most handlers, of one HTTP/2 connection. */
-  public int maxStreams() {
-    return maxStreams;
+  public int maxHttp2Streams() {
+    return maxHttp2Streams;
   }
 
   /** The most streams that an HTTP/2 client may reset, or have refused, in ten seconds. */
-  public int maxResets() {
-    return maxResets;
+  public int maxHttp2Resets() {
+    return maxHttp2Resets;
   }
 
   /** The lowest average rate of an HTTP body, in bytes per second that its handler waits. */
@@ -87,8 +83,8 @@ public final class Limits {
   }
 
   /** The time to complete a TLS handshake, from when the connection is accepted. */
-  public Duration handshakeTimeout() {
-    return handshakeTimeout;
+  public Duration tlsHandshakeTimeout() {
+    return tlsHandshakeTimeout;
   }
 
   /** The time to send a request's line and headers, from their first byte. */
@@ -107,11 +103,11 @@ public final class Limits {
     private int maxHeaderBytes = 64 << 10;
     private long maxBodyBytes = BodyLimits.DEFAULT_MAX_BODY_BYTES;
     private long maxDrainBytes = 256 << 10;
-    private int maxStreams = 100;
-    private int maxResets = 500;
+    private int maxHttp2Streams = 100;
+    private int maxHttp2Resets = 500;
     private long minBodyRate = 256;
     private Duration bodyRateGrace = Duration.ofSeconds(20);
-    private Duration handshakeTimeout = Duration.ofSeconds(10);
+    private Duration tlsHandshakeTimeout = Duration.ofSeconds(10);
     private Duration headerTimeout = Duration.ofSeconds(20);
     private Duration idleTimeout = Duration.ofSeconds(75);
 
@@ -151,8 +147,8 @@ public final class Limits {
      * Further streams of an HTTP/2 connection are refused. A stream that was reset keeps another's
      * handler from starting until its own has ended. The default is 100.
      */
-    public Builder maxStreams(int count) {
-      maxStreams = Settings.positive("maxStreams", count);
+    public Builder maxHttp2Streams(int count) {
+      maxHttp2Streams = Settings.positive("maxHttp2Streams", count);
       return this;
     }
 
@@ -160,8 +156,8 @@ public final class Limits {
      * An HTTP/2 connection is closed if its client resets more streams in ten seconds, or makes the
      * server reset them. The default is 500.
      */
-    public Builder maxResets(int count) {
-      maxResets = Settings.positive("maxResets", count);
+    public Builder maxHttp2Resets(int count) {
+      maxHttp2Resets = Settings.positive("maxHttp2Resets", count);
       return this;
     }
 
@@ -177,8 +173,8 @@ public final class Limits {
     }
 
     /** A connection whose TLS handshake takes longer is closed. The default is 10 seconds. */
-    public Builder handshakeTimeout(Duration timeout) {
-      handshakeTimeout = Settings.positive("handshakeTimeout", timeout);
+    public Builder tlsHandshakeTimeout(Duration timeout) {
+      tlsHandshakeTimeout = Settings.positive("tlsHandshakeTimeout", timeout);
       return this;
     }
 

@@ -120,7 +120,7 @@ public final class Server implements AutoCloseable {
 
     private final List<Entry> listeners = new ArrayList<>();
     private final Scheduler.Builder scheduler = Scheduler.builder();
-    private Limits limits = Limits.defaults();
+    private Limits limits = Limits.DEFAULT;
     private OptionalInt maxConnections = OptionalInt.empty();
     private long maxTotalBodyBytes = BodyLimits.defaultMaxTotalBytes();
     private Duration gracePeriod = Duration.ofSeconds(20);

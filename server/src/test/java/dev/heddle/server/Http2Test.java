@@ -240,7 +240,7 @@ class Http2Test {
 
   @Test
   void aResetStreamCountsUntilItsHandlerHasEnded() throws Exception {
-    try (TestServer server = serve(Limits.builder().maxStreams(2))) {
+    try (TestServer server = serve(Limits.builder().maxHttp2Streams(2))) {
       FrameClient client =
           new FrameClient(server.connect()).get(1, "/stubborn").get(3, "/stubborn");
       gate.awaitArrivals(2);
@@ -254,7 +254,7 @@ class Http2Test {
 
   @Test
   void tooManyResetsEndTheConnection() throws Exception {
-    try (TestServer server = serve(Limits.builder().maxResets(3))) {
+    try (TestServer server = serve(Limits.builder().maxHttp2Resets(3))) {
       FrameClient client = new FrameClient(server.connect());
       client.get(1, "/park").reset(1).get(3, "/park").reset(3);
       assertThat(client.get(5, "/park").data(5, "late", true).next())

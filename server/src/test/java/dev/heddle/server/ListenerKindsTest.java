@@ -32,7 +32,8 @@ class ListenerKindsTest {
 
   private final Router routes =
       Router.builder()
-          .get("/peer", request -> Response.text(request.peer().getClass().getSimpleName()))
+          .get(
+              "/peer", request -> Response.text(request.remoteAddress().getClass().getSimpleName()))
           .get("/file", request -> StaticFiles.file(request, directory.resolve("file")))
           .build();
 

@@ -36,7 +36,7 @@ class ProxyTest {
   private static final String V1 = "PROXY TCP4 203.0.113.7 192.0.2.1 5555 443\r\n";
   private static final String V2 = "0d0a0d0a000d0a515549540a";
   private static final Router PEER =
-      Router.builder().get("/", request -> Response.text(text(request.peer()))).build();
+      Router.builder().get("/", request -> Response.text(text(request.remoteAddress()))).build();
 
   private static String text(SocketAddress address) {
     return NetUtil.toSocketAddressString((InetSocketAddress) address);
@@ -163,12 +163,13 @@ class ProxyTest {
           """)
   void forwardedIsBelievedAsFarAsTheProxiesAreTrusted(String peer, String headers, String seen)
       throws Exception {
-    assertThat(seenBy(ForwardedHeaders.standard(INSIDE), peer, headers)).isEqualTo(seen);
+    assertThat(seenBy(ForwardedHeaders.rfc7239(INSIDE), peer, headers)).isEqualTo(seen);
   }
 
   private static String seenBy(ForwardedHeaders middleware, String peer, String headers)
       throws Exception {
-    Request.Builder builder = Request.builder("GET", "/").peer(new InetSocketAddress(peer, 1));
+    Request.Builder builder =
+        Request.builder("GET", "/").remoteAddress(new InetSocketAddress(peer, 1));
     for (String header : headers.split(" & ", -1)) {
       String[] field = header.split(": ", 2);
       builder.header(field[0], field[1]);
@@ -180,7 +181,7 @@ class ProxyTest {
                 Response.text(
                     String.join(
                         " ",
-                        text(request.peer()),
+                        text(request.remoteAddress()),
                         request.attribute(ForwardedHeaders.SCHEME).orElse("-"),
                         request.attribute(ForwardedHeaders.HOST).orElse("-"))))
         .bodyText();

@@ -224,7 +224,7 @@ class TlsTest {
   @Test
   @Tag("once")
   void dropsClientsThatStallOrDoNotSpeakTls() throws Exception {
-    Limits limits = Limits.builder().handshakeTimeout(Duration.ofMillis(100)).build();
+    Limits limits = Limits.builder().tlsHandshakeTimeout(Duration.ofMillis(100)).build();
     try (LogCapture log = new LogCapture();
         TestServer server =
             TestServer.start(builder -> builder.limits(limits).tcp(secure, TlsTest::echo))) {
@@ -243,7 +243,7 @@ class TlsTest {
     Gate gate = new Gate();
     SSLContext context = SSLContext.getInstance("TLS");
     context.init(new KeyManager[] {new SlowKeyManager(gate)}, null, null);
-    Limits limits = Limits.builder().handshakeTimeout(Duration.ofMillis(500)).build();
+    Limits limits = Limits.builder().tlsHandshakeTimeout(Duration.ofMillis(500)).build();
     try (TestServer server =
             TestServer.start(
                 builder ->

@@ -131,13 +131,13 @@ public final class InstrumentedServer {
 
   private Limits limits() {
     if (patienceSeconds == null) {
-      return Limits.defaults();
+      return Limits.DEFAULT;
     }
     Duration patience = Duration.ofSeconds(patienceSeconds);
     return Limits.builder()
         .headerTimeout(patience)
         .idleTimeout(patience)
-        .minBodyRate(Limits.defaults().minBodyRate(), patience)
+        .minBodyRate(Limits.DEFAULT.minBodyRate(), patience)
         .build();
   }
 

@@ -21,12 +21,12 @@ final class AccessLog implements Middleware {
 
   private static String line(Request request, Outcome outcome, long nanos) {
     long tenthsOfMillis = nanos / 100_000;
-    return host(request.peer())
+    return host(request.remoteAddress())
         + (" \"" + request + " " + LogText.escape(request.protocol()) + "\" ")
-        + (outcome.status() + " " + outcome.bodyBytes() + " ")
+        + (outcome.status() + " " + outcome.bodyLength() + " ")
         + (tenthsOfMillis / 10 + "." + tenthsOfMillis % 10 + "ms")
         + request.id().map(id -> " id=" + id).orElse("")
-        + (outcome.complete() ? "" : " aborted");
+        + (outcome.isComplete() ? "" : " aborted");
   }
 
   private static String host(SocketAddress peer) {

@@ -1,5 +1,7 @@
 package dev.heddle.server.http;
 
+import java.util.Objects;
+
 /**
  * A typed key for a value that middleware leaves on a {@link Request}. Keys are equal only to
  * themselves, so keep each in a constant.
@@ -8,20 +10,19 @@ package dev.heddle.server.http;
  */
 public final class Attribute<T> {
   private final String name;
-  private final Class<T> type;
 
-  private Attribute(String name, Class<T> type) {
+  private Attribute(String name) {
     this.name = name;
-    this.type = type;
   }
 
   /** Creates a key. Its name is for messages only. */
-  public static <T> Attribute<T> of(String name, Class<T> type) {
-    return new Attribute<>(name, type);
+  public static <T> Attribute<T> of(String name) {
+    return new Attribute<>(Objects.requireNonNull(name, "name"));
   }
 
+  @SuppressWarnings("unchecked") // Request.setAttribute stores only a T under this key.
   T cast(Object value) {
-    return type.cast(value);
+    return (T) value;
   }
 
   @Override

@@ -78,8 +78,19 @@ public final class Body {
   }
 
   /** Reads the whole body as JSON with the given codec. */
+  @SuppressWarnings("unchecked") // Class.cast would refuse the Integer that is read for int.class.
   public <T> T json(Class<T> type, JsonCodec codec) throws IOException {
-    return codec.read(bytes(), type);
+    return (T) codec.read(bytes(), type);
+  }
+
+  /** Like {@link #json(Class)}, for a generic type. */
+  public <T> T json(JsonType<T> type) throws IOException {
+    return json(type, JsonCodec.standard());
+  }
+
+  /** Like {@link #json(Class, JsonCodec)}, for a generic type. */
+  public <T> T json(JsonType<T> type, JsonCodec codec) throws IOException {
+    return type.cast(codec.read(bytes(), type.type()));
   }
 
   /**

@@ -103,7 +103,7 @@ public final class Cors implements Middleware {
     private Builder() {}
 
     /** Allows origins such as {@code https://app.example.com}, or all of them with {@code "*"}. */
-    public Builder origins(String... allowed) {
+    public Builder allowedOrigins(String... allowed) {
       for (String origin : allowed) {
         origins.add(origin.equals(ANY) ? ANY : asBrowsersSendIt(origin));
       }
@@ -122,12 +122,12 @@ public final class Cors implements Middleware {
     }
 
     /** Allows only these methods after a preflight. By default, all are allowed. */
-    public Builder methods(String... allowed) {
+    public Builder allowedMethods(String... allowed) {
       return addTokens(methods, "method", allowed);
     }
 
     /** Allows only these request headers after a preflight. By default, all are allowed. */
-    public Builder headers(String... allowed) {
+    public Builder allowedHeaders(String... allowed) {
       return addTokens(headers, "header name", allowed);
     }
 
@@ -144,7 +144,7 @@ public final class Cors implements Middleware {
     }
 
     /** Lets requests carry the user's cookies. Off by default. */
-    public Builder credentials(boolean allowed) {
+    public Builder allowCredentials(boolean allowed) {
       credentials = allowed;
       return this;
     }
@@ -161,7 +161,7 @@ public final class Cors implements Middleware {
     /** Builds the middleware. */
     public Cors build() {
       if (origins.isEmpty()) {
-        throw new IllegalArgumentException("CORS allows no origin: call origins(...)");
+        throw new IllegalArgumentException("CORS allows no origin: call allowedOrigins(...)");
       }
       if (credentials && origins.contains(ANY)) {
         throw new IllegalArgumentException(

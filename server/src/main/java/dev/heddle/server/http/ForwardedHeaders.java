@@ -16,8 +16,9 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Middleware that believes what trusted proxies say of their client: {@link Request#peer} becomes
- * the client's address, and {@link #SCHEME} and {@link #HOST} are what the client asked for.
+ * Middleware that believes what trusted proxies say of their client: {@link Request#remoteAddress}
+ * becomes the client's address, and {@link #SCHEME} and {@link #HOST} are what the client asked
+ * for.
  *
  * <p>Each proxy appends its own peer to the list of hops, and a client can start that list with
  * anything. So it is read from the end, and only as far as the first address that is not trusted.
@@ -26,10 +27,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ForwardedHeaders implements Middleware {
   /** The scheme that the client used, {@code http} or {@code https}, if a trusted proxy says. */
-  public static final Attribute<String> SCHEME = Attribute.of("forwarded scheme", String.class);
+  public static final Attribute<String> SCHEME = Attribute.of("forwarded scheme");
 
   /** The host, with any port, that the client asked for, if a trusted proxy says. */
-  public static final Attribute<String> HOST = Attribute.of("forwarded host", String.class);
+  public static final Attribute<String> HOST = Attribute.of("forwarded host");
 
   private static final Pattern HOST_AND_PORT =
       Pattern.compile("(\\[[0-9A-Fa-f:.]++]|[\\w.-]++)(?::(?:(\\d{1,5})|_[\\w.-]++))?");
@@ -54,8 +55,8 @@ public final class ForwardedHeaders implements Middleware {
   }
 
   /** Reads {@code Forwarded}, as in RFC 7239. */
-  public static ForwardedHeaders standard(TrustedProxies proxies) {
-    return new ForwardedHeaders(proxies, ForwardedHeaders::standardHops);
+  public static ForwardedHeaders rfc7239(TrustedProxies proxies) {
+    return new ForwardedHeaders(proxies, ForwardedHeaders::rfc7239Hops);
   }
 
   @Override
@@ -94,7 +95,7 @@ public final class ForwardedHeaders implements Middleware {
         .toList();
   }
 
-  private static List<Hop> standardHops(Headers headers) {
+  private static List<Hop> rfc7239Hops(Headers headers) {
     List<Hop> hops = new ArrayList<>();
     for (String element : fromTheEnd(headers.all("Forwarded"), ',')) {
       Map<String, String> pairs = new HashMap<>();

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Ends a request with an error status. The message is the response's text, so it must be fit for
  * the client. This exception records no stack trace, and is logged only if its status is 500 or
- * above and it has a cause.
+ * above and it has a cause. A subclass can have an exception mapper of its own.
  */
 public class HttpException extends RuntimeException {
   private final int status;

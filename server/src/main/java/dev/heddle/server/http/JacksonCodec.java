@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.SerializationFeature;
 import com.fasterxml.jackson.databind.exc.InvalidDefinitionException;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import java.io.IOException;
+import java.lang.reflect.Type;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -62,10 +63,10 @@ public final class JacksonCodec implements JsonCodec {
   }
 
   @Override
-  public <T> T read(byte[] json, Class<T> type) throws IOException {
-    T value;
+  public Object read(byte[] json, Type type) throws IOException {
+    Object value;
     try {
-      value = mapper.readValue(json, type);
+      value = mapper.readValue(json, mapper.constructType(type));
     } catch (InvalidDefinitionException e) {
       throw e; // The type is at fault, not the client.
     } catch (IOException e) {

@@ -1,6 +1,7 @@
 package dev.heddle.server.http;
 
 import java.io.IOException;
+import java.lang.reflect.Type;
 
 /** Converts values to and from JSON. Implement it to use another library than Jackson. */
 public interface JsonCodec {
@@ -8,11 +9,11 @@ public interface JsonCodec {
   byte[] write(Object value) throws IOException;
 
   /**
-   * Reads a request body.
+   * Reads a request body as a value of {@code type}, which is a class or a generic type.
    *
    * @throws HttpException with status 400 if it is not JSON of that type
    */
-  <T> T read(byte[] json, Class<T> type) throws IOException;
+  Object read(byte[] json, Type type) throws IOException;
 
   /**
    * Returns the default codec: Jackson with the modules on the class path, ignoring unknown

@@ -8,13 +8,13 @@ public final class Outcome {
   static final int CLIENT_GONE = 499;
 
   private final int status;
-  private final long bodyBytes;
+  private final long bodyLength;
   private final boolean complete;
   private final @Nullable Throwable failure;
 
-  Outcome(int status, long bodyBytes, boolean complete, @Nullable Throwable failure) {
+  Outcome(int status, long bodyLength, boolean complete, @Nullable Throwable failure) {
     this.status = status;
-    this.bodyBytes = bodyBytes;
+    this.bodyLength = bodyLength;
     this.complete = complete;
     this.failure = failure;
   }
@@ -25,12 +25,12 @@ public final class Outcome {
   }
 
   /** Returns how many bytes of body were handed to the connection, after any compression. */
-  public long bodyBytes() {
-    return bodyBytes;
+  public long bodyLength() {
+    return bodyLength;
   }
 
   /** Returns whether a whole response was handed to the connection, even one that is an error. */
-  public boolean complete() {
+  public boolean isComplete() {
     return complete;
   }
 

@@ -95,7 +95,7 @@ public final class Request {
    * Returns the address of the other end of the connection, or of the client that a trusted proxy
    * names with the PROXY protocol or in {@link ForwardedHeaders}.
    */
-  public SocketAddress peer() {
+  public SocketAddress remoteAddress() {
     RequestContext known = context;
     SocketAddress forwarded = known == null ? null : known.forwardedClient;
     return forwarded != null ? forwarded : exchange.peer();
@@ -299,7 +299,7 @@ public final class Request {
     }
 
     /** Sets the client's address, which is loopback by default. */
-    public Builder peer(SocketAddress address) {
+    public Builder remoteAddress(SocketAddress address) {
       peer = Objects.requireNonNull(address);
       return this;
     }

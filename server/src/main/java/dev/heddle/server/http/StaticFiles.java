@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A handler that serves files by the rest of the path, for a GET route that ends in a wildcard:
- * {@code get("/assets/*", StaticFiles.folder(Path.of("public")))}.
+ * {@code get("/assets/*", StaticFiles.directory(Path.of("public")))}.
  *
  * <p>It sets content types and validators, answers conditional and range requests, and serves a
  * folder's {@code index.html}. It never lists a folder, follows a link out of its root, or serves a
@@ -38,12 +38,12 @@ public final class StaticFiles implements Handler {
   }
 
   /**
-   * Serves a folder. The folder may itself be a link, which a deployment can point elsewhere.
+   * Serves a directory, which may itself be a link, which a deployment can point elsewhere.
    *
-   * @throws IllegalArgumentException if there is no such folder
+   * @throws IllegalArgumentException if there is no such directory
    */
-  public static StaticFiles folder(Path folder) {
-    Path absolute = folder.toAbsolutePath();
+  public static StaticFiles directory(Path directory) {
+    Path absolute = directory.toAbsolutePath();
     if (!Files.isDirectory(absolute)) {
       throw new IllegalArgumentException("There is no folder " + absolute + " to serve");
     }

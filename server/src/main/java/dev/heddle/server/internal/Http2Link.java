@@ -24,8 +24,8 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An HTTP/2 connection. It has at most {@link Limits#maxStreams} open streams, and also at most
- * that many handlers: a new stream waits for the handlers of closed ones to end.
+ * An HTTP/2 connection. It has at most {@link Limits#maxHttp2Streams} open streams, and also at
+ * most that many handlers: a new stream waits for the handlers of closed ones to end.
  */
 final class Http2Link extends Link {
   /** Given back as soon as it is used, so that a stream that is not read holds up no other. */
@@ -92,7 +92,7 @@ final class Http2Link extends Link {
   void onOpen() {
     context = channel().pipeline().context(this);
     peer = ProxyHeader.remoteAddress(channel());
-    frames.settings(limits.maxStreams(), Http2Heads.maxListBytes(limits));
+    frames.settings(limits.maxHttp2Streams(), Http2Heads.maxListBytes(limits));
     frames.windowUpdate(0, CONNECTION_WINDOW - DEFAULT_WINDOW_SIZE);
   }
 
@@ -133,7 +133,7 @@ final class Http2Link extends Link {
     int served = 0;
     for (int left = streams.size(); left > 0; left--) {
       Http2Stream stream = streams.element();
-      if (handlers < limits.maxStreams() && stream.launch()) {
+      if (handlers < limits.maxHttp2Streams() && stream.launch()) {
         handlers++;
       }
       again |= stream.advance();
@@ -142,7 +142,7 @@ final class Http2Link extends Link {
         streams.add(stream);
         served += blocked ? 0 : 1;
       } else if (stream.isLaunched()) {
-        again |= handlers == limits.maxStreams(); // A stream may be waiting for this place.
+        again |= handlers == limits.maxHttp2Streams(); // A stream may be waiting for this place.
         handlers--;
       }
       blocked = isBlocked();
@@ -298,7 +298,7 @@ final class Http2Link extends Link {
             "A stream's number is even, or not above the last one");
       }
       lastStream = id;
-      if (stage == Stage.RETIRED || open.size() >= limits.maxStreams()) {
+      if (stage == Stage.RETIRED || open.size() >= limits.maxHttp2Streams()) {
         sendReset(id, Http2Error.REFUSED_STREAM);
         countReset();
         return false;
@@ -359,7 +359,7 @@ final class Http2Link extends Link {
     }
 
     private void countReset() throws Http2Exception {
-      if (++resets > limits.maxResets()) {
+      if (++resets > limits.maxHttp2Resets()) {
         throw connectionError(Http2Error.ENHANCE_YOUR_CALM, "Too many streams were reset");
       }
     }

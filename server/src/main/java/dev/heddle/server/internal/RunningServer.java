@@ -89,7 +89,7 @@ public final class RunningServer {
         .flatMap(
             limits ->
                 Stream.of(
-                    limits.handshakeTimeout(),
+                    limits.tlsHandshakeTimeout(),
                     limits.headerTimeout(),
                     limits.idleTimeout(),
                     limits.bodyRateGrace()))

@@ -13,7 +13,7 @@ import org.slf4j.LoggerFactory;
 
 /** Puts a handshake before each of a listener's links. */
 final class TlsAcceptor {
-  private static final Logger LOG = LoggerFactory.getLogger(TlsAcceptor.class);
+  private static final Logger LOG = LoggerFactory.getLogger(Tls.class);
 
   private final String listener;
   private final Tls tls;
@@ -25,7 +25,7 @@ final class TlsAcceptor {
     this.listener = plan.name();
     this.tls = tls;
     this.applicationProtocols = plan.protocol().applicationProtocols(plan.options());
-    this.timeoutNanos = TimeUnit.NANOSECONDS.convert(plan.limits().handshakeTimeout());
+    this.timeoutNanos = TimeUnit.NANOSECONDS.convert(plan.limits().tlsHandshakeTimeout());
   }
 
   /** Returns {@code links} itself for a listener without TLS. */

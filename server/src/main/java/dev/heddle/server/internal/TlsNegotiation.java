@@ -26,6 +26,13 @@ import org.jspecify.annotations.Nullable;
  * closed it would wait for a slow trust manager.
  */
 final class TlsNegotiation {
+  private record Established(
+      String protocol,
+      String cipherSuite,
+      String applicationProtocol,
+      List<X509Certificate> peerCertificates)
+      implements TlsSession {}
+
   /**
    * What came of some input.
    *
@@ -114,7 +121,7 @@ final class TlsNegotiation {
 
   private static TlsSession describe(SSLEngine engine) {
     SSLSession session = engine.getSession();
-    return new TlsSession(
+    return new Established(
         session.getProtocol(),
         session.getCipherSuite(),
         Objects.requireNonNullElse(engine.getApplicationProtocol(), ""),

@@ -134,7 +134,7 @@ final class WebSocketPump {
 
   private void acceptClose(CloseWebSocketFrame close) {
     int code = close.content().isReadable() ? close.statusCode() : CloseStatus.NO_CODE;
-    if (close.content().isReadable() && !CloseStatus.isSendable(code)) {
+    if (close.content().isReadable() && !WebSocketWire.isSendable(code)) {
       fail(CloseStatus.PROTOCOL_ERROR, "The close code " + code + " is not valid");
       return;
     }

@@ -104,4 +104,11 @@ public final class WebSocketWire {
   private IOException closed() {
     return new WebSocketException(Objects.requireNonNull(status));
   }
+
+  /** Whether a close frame may carry this code. */
+  public static boolean isSendable(int code) {
+    return (code >= 1000 && code <= 1003)
+        || (code >= 1007 && code <= 1014)
+        || (code >= 3000 && code <= 4999);
+  }
 }

@@ -39,11 +39,4 @@ public record CloseStatus(int code, String reason) {
 
   /** The server is overloaded. */
   public static final int TRY_AGAIN_LATER = 1013;
-
-  /** Returns whether a close frame may carry this code. */
-  public static boolean isSendable(int code) {
-    return (code >= 1000 && code <= 1003)
-        || (code >= 1007 && code <= 1014)
-        || (code >= 3000 && code <= 4999);
-  }
 }

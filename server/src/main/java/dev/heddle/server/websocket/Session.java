@@ -39,10 +39,10 @@ record Session(
       if (wire.status() == null) {
         throw e; // It is about another socket or task.
       }
-      LOG.debug("{} for {} ended: {}", request.route(), request.peer(), e.getMessage());
+      LOG.debug("{} for {} ended: {}", request.route(), request.remoteAddress(), e.getMessage());
     } catch (StackBudgetException e) {
       code = CloseStatus.TRY_AGAIN_LATER;
-      LOG.debug("{} for {} was shed: {}", request.route(), request.peer(), e.getMessage());
+      LOG.debug("{} for {} was shed: {}", request.route(), request.remoteAddress(), e.getMessage());
     } finally {
       wire.close(new CloseStatus(code, ""));
     }

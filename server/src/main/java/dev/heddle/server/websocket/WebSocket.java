@@ -110,10 +110,10 @@ public final class WebSocket implements AutoCloseable {
    * receives end. Only the first close, by either side, gives the status.
    *
    * @param reason is cut to the 123 bytes that a close frame can hold
-   * @throws IllegalArgumentException if the code is not {@link CloseStatus#isSendable sendable}
+   * @throws IllegalArgumentException unless the code is 1000 to 1003, 1007 to 1014, or 3000 to 4999
    */
   public void close(int code, String reason) {
-    if (!CloseStatus.isSendable(code)) {
+    if (!WebSocketWire.isSendable(code)) {
       throw new IllegalArgumentException(
           "A close frame cannot carry the code "
               + code
@@ -129,6 +129,6 @@ public final class WebSocket implements AutoCloseable {
 
   @Override
   public String toString() {
-    return "WebSocket with " + request.peer();
+    return "WebSocket with " + request.remoteAddress();
   }
 }

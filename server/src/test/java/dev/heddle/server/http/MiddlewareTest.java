@@ -150,8 +150,8 @@ class MiddlewareTest {
   void corsAnswersPreflightsAndMarksErrorsToo() throws Exception {
     Cors cors =
         Cors.builder()
-            .origins("HTTPS://App.Example.com:443/")
-            .credentials(true)
+            .allowedOrigins("HTTPS://App.Example.com:443/")
+            .allowCredentials(true)
             .exposedHeaders("ETag")
             .build();
     Router router =
@@ -191,10 +191,11 @@ class MiddlewareTest {
 
   @Test
   void corsRefusesPoliciesThatCannotBeMeant() {
-    assertThatThrownBy(() -> Cors.builder().origins("*").credentials(true).build())
+    assertThatThrownBy(() -> Cors.builder().allowedOrigins("*").allowCredentials(true).build())
         .hasMessageContaining("any site");
-    assertThatThrownBy(() -> Cors.builder().origins("example.com")).hasMessageContaining("scheme");
-    assertThatThrownBy(() -> Cors.builder().origins("localhost:3000"))
+    assertThatThrownBy(() -> Cors.builder().allowedOrigins("example.com"))
+        .hasMessageContaining("scheme");
+    assertThatThrownBy(() -> Cors.builder().allowedOrigins("localhost:3000"))
         .hasMessageContaining("scheme");
     assertThatThrownBy(() -> Cors.builder().build()).hasMessageContaining("origins(");
   }

@@ -126,6 +126,20 @@ class RequestTest {
   }
 
   @Test
+  void jsonOfAGenericType() throws Exception {
+    JsonType<List<Order>> orders = new JsonType<>() {};
+    assertThat(body("application/json", "[{\"item\":\"a\",\"counts\":[2]}]").json(orders))
+        .containsExactly(new Order("a", List.of(2)));
+    assertRefused(() -> body("application/json", "[7]").json(orders), 400, "at /0");
+    assertThat(body("application/json", "7").json(int.class)).isEqualTo(7);
+    assertThatThrownBy(RequestTest::erasedType).hasMessageContaining("Spell the type out");
+  }
+
+  private static <T> JsonType<T> erasedType() {
+    return new JsonType<>() {};
+  }
+
+  @Test
   void withoutJacksonOnlyJsonFailsAndItSaysWhatToAdd() throws Exception {
     List<URL> jars = new ArrayList<>();
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {

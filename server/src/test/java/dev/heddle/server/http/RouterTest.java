@@ -210,7 +210,7 @@ class RouterTest {
 
   @Test
   void middlewareCanAnswerAloneOrLeaveAnAttribute() throws Exception {
-    Attribute<String> user = Attribute.of("user", String.class);
+    Attribute<String> user = Attribute.of("user");
     Router router =
         serving(
             request -> Response.text(request.attribute(user).orElseThrow()),

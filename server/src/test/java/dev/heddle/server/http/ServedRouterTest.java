@@ -89,7 +89,7 @@ class ServedRouterTest {
     String text = "0123456789".repeat(100_000);
     Files.writeString(folder.resolve("a.txt"), text);
     try (TestServer server =
-            TestServer.http(serving(StaticFiles.folder(folder), Middleware.gzip()));
+            TestServer.http(serving(StaticFiles.directory(folder), Middleware.gzip()));
         RawClient client = server.connect()) {
       Reply head = client.send(RawClient.head("HEAD", "/a.txt")).replyHead();
       assertThat(head.header("Content-Length")).isEqualTo("1000000");

@@ -54,7 +54,7 @@ class StaticFilesTest {
     Files.createSymbolicLink(root.resolve("sibling"), temporary.resolve("public2"));
     Files.createSymbolicLink(root.resolve("loop"), root.resolve("loop"));
     Files.createSymbolicLink(root.resolve("in"), root.resolve("digits.TXT"));
-    router = files(StaticFiles.folder(root));
+    router = files(StaticFiles.directory(root));
   }
 
   @Test
@@ -103,7 +103,8 @@ class StaticFilesTest {
       }
     }
     assertThatThrownBy(() -> StaticFiles.classpath("/")).hasMessageContaining("expose");
-    assertThatThrownBy(() -> StaticFiles.folder(root.resolve("typo"))).hasMessageContaining("typo");
+    assertThatThrownBy(() -> StaticFiles.directory(root.resolve("typo")))
+        .hasMessageContaining("typo");
   }
 
   @ParameterizedTest

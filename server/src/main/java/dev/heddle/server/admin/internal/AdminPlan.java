@@ -48,7 +48,7 @@ public record AdminPlan(ListenerOptions options, @Nullable Supplier<String> metr
         (Routes) AdminRoutes.create(watched, metrics != null ? metrics : ownMetrics(watched));
     ListenerPlan listener =
         new ListenerPlan(
-            name(), options, options.limits().orElse(Limits.defaults()), new HttpProtocol(routes));
+            name(), options, options.limits().orElse(Limits.DEFAULT), new HttpProtocol(routes));
     ServerPlan plan =
         new ServerPlan(
             List.of(listener),
