@@ -28,7 +28,11 @@ public interface Coroutine extends AutoCloseable {
     return create(StackClass.STANDARD, body);
   }
 
-  /** Creates one whose stack comes from the calling task's pool, or else from the shared pool. */
+  /**
+   * Creates one whose stack comes from the calling task's pool, or else from the shared pool.
+   *
+   * @throws IllegalArgumentException for {@link StackClass#SHARED}, which only tasks can have
+   */
   static Coroutine create(StackClass stackClass, Action<?> body) {
     return new CoroutineHandle(null, stackClass, body);
   }
@@ -53,6 +57,10 @@ public interface Coroutine extends AutoCloseable {
    * ends, control returns to the caller's resumer. Chains of transfers use no extra stack.
    *
    * @throws IllegalStateException if {@code next} is running or done, or the caller is no coroutine
+   * @throws StackBudgetException if there is no stack for {@code next}, which stays {@link
+   *     State#READY}
+   * @throws CancelledException if the caller is being closed, or is cancelled while waiting for
+   *     that stack
    */
   static void transferTo(Coroutine next) {
     BareCoroutine.current().suspend(((CoroutineHandle) next).coroutine());
@@ -60,7 +68,8 @@ public interface Coroutine extends AutoCloseable {
 
   /**
    * Runs the coroutine until it suspends or ends. What its body throws, checked or not, is thrown
-   * here unchanged.
+   * here unchanged. A cancellation of the caller is thrown at the body's own waits, and so ends the
+   * coroutine unless the body catches it.
    *
    * @throws IllegalStateException if it is running or done
    * @throws StackBudgetException if there is no stack for it; it stays {@link State#READY}, as it
@@ -74,6 +83,7 @@ public interface Coroutine extends AutoCloseable {
   /**
    * Unwinds a suspended coroutine, by making its {@link #suspend} and every later one throw {@link
    * CancelledException}, and frees its stack. Any other exception from its cleanup is thrown here.
+   * Works when cancelled, but waits in the cleanup then need {@link Coroutines#shielded}.
    *
    * @throws IllegalStateException if it is running
    */

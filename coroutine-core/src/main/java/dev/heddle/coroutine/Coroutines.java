@@ -39,7 +39,10 @@ public final class Coroutines {
   /**
    * Runs code that blocks or computes on the task's own kernel thread, so the loop need not notice
    * the stall first. It is the same stack and the same {@link Thread}; the task returns to its loop
-   * when it next parks. A cancellation stops the body from starting, but does not interrupt it.
+   * when it next parks.
+   *
+   * @throws CancelledException if the caller is already cancelled; the body has not run. A later
+   *     cancellation does not interrupt it.
    */
   public static <T extends @Nullable Object, E extends Exception> T blocking(Work<T, E> body)
       throws E {
@@ -76,6 +79,8 @@ public final class Coroutines {
    * permit, a connection's bytes), its result is returned even when late, so that nothing is lost.
    *
    * @throws DeadlineException once the body has ended, if the time ran out first
+   * @throws CancelledException from the body's waits if the caller is cancelled, even when also
+   *     late
    */
   public static <T extends @Nullable Object, E extends Exception> T withTimeout(
       Duration timeout, Work<T, E> body) throws E {
@@ -103,6 +108,9 @@ public final class Coroutines {
 
   /**
    * Parks until the stage completes, and returns its value or throws its original exception.
+   *
+   * <p>If the code that completes the stage is within 8 KiB of overflowing its own stack, the wake
+   * can be lost. A timeout or a cancellation still ends the wait.
    *
    * @throws CancelledException if the caller is cancelled. The stage is left alone, because others
    *     may share it.

@@ -31,7 +31,7 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
   }
 
   /**
-   * Hands items to the consumer.
+   * Hands items to the consumer. Only Heddle implements this.
    *
    * @param <T> the items
    */
@@ -40,6 +40,7 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
      * Hands over one item, and returns when the next is wanted.
      *
      * @throws CancelledException if the generator is being closed
+     * @throws IllegalStateException if the caller is not the generator's own body
      */
     void emit(T item);
   }
@@ -78,7 +79,11 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
     return of(StackClass.STANDARD, body);
   }
 
-  /** Creates one whose stack comes from the calling task's pool, or else from the shared pool. */
+  /**
+   * Creates one whose stack comes from the calling task's pool, or else from the shared pool.
+   *
+   * @throws IllegalArgumentException for {@link StackClass#SHARED}, which only tasks can have
+   */
   public static <T extends @Nullable Object> Generator<T> of(StackClass stackClass, Body<T> body) {
     return new Generator<>(null, stackClass, body);
   }
@@ -89,7 +94,10 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
     return new Generator<>(pool, stackClass, body);
   }
 
-  /** Returns an iterator over the items that have not been taken yet. */
+  /**
+   * Returns an iterator over the items that have not been taken yet. Its {@code hasNext} runs the
+   * body up to its next item, and throws as {@link Coroutine#resume} does.
+   */
   @Override
   public Iterator<T> iterator() {
     return new Iterator<>() {
@@ -122,7 +130,10 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
         .onClose(this::close);
   }
 
-  /** Unwinds the body, so that its {@code finally} blocks run, and frees its stack. */
+  /**
+   * Unwinds the body, so that its {@code finally} blocks run, and frees its stack, as {@link
+   * Coroutine#close} does.
+   */
   @Override
   public void close() {
     try {

@@ -6,7 +6,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A lock whose waiters park, so that it can be held across any wait without stalling a loop. They
  * get it in order of arrival. It is not reentrant. It belongs to the task or plain thread that took
- * it, together with the generators that this is running.
+ * it, together with the generators that this is running, and stays locked if that ends without
+ * unlocking.
  */
 public final class Mutex {
   private final LockCore core = new LockCore(false);
@@ -38,7 +39,7 @@ public final class Mutex {
     core.release(LockCore.EXCLUSIVE);
   }
 
-  /** Runs the body between {@link #lock} and {@link #unlock}. */
+  /** Runs the body between {@link #lock} and {@link #unlock}, or not at all if cancelled first. */
   public <T extends @Nullable Object, E extends Exception> T withLock(Work<T, E> body) throws E {
     lock();
     try {

@@ -37,7 +37,10 @@ public final class ReadWriteMutex {
     core.release(LockCore.SHARED);
   }
 
-  /** Runs the body between {@link #lockRead} and {@link #unlockRead}. */
+  /**
+   * Runs the body between {@link #lockRead} and {@link #unlockRead}, or not at all if cancelled
+   * first.
+   */
   public <T extends @Nullable Object, E extends Exception> T withReadLock(Work<T, E> body)
       throws E {
     lockRead();
@@ -82,7 +85,10 @@ public final class ReadWriteMutex {
     core.release(LockCore.EXCLUSIVE);
   }
 
-  /** Runs the body between {@link #lockWrite} and {@link #unlockWrite}. */
+  /**
+   * Runs the body between {@link #lockWrite} and {@link #unlockWrite}, or not at all if cancelled
+   * first.
+   */
   public <T extends @Nullable Object, E extends Exception> T withWriteLock(Work<T, E> body)
       throws E {
     lockWrite();

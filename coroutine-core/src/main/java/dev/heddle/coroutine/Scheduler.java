@@ -34,7 +34,7 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
    * interrupt. Shutting it down leaves the scheduler and its other tasks running.
    */
   default ExecutorService asExecutorService() {
-    return asExecutorService(TaskOptions.defaults());
+    return asExecutorService(TaskOptions.DEFAULT);
   }
 
   /** Like {@link #asExecutorService()}, with these options for every task. */
@@ -52,19 +52,25 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
   /** Returns the high-water mark of each route, listener and spawn site that has been measured. */
   List<StackUse> stackUse();
 
-  /** Returns what each task is doing. The tasks go on running meanwhile. */
+  /**
+   * Returns what each task is doing. The tasks go on running meanwhile; with thousands it takes
+   * seconds.
+   *
+   * @throws CancelledException if the caller is cancelled before the dump begins
+   */
   TaskDump dump();
 
   /**
    * Cancels all tasks, waits for them, and ends the scheduler's threads. A task that outlasts the
-   * {@linkplain Builder#closeTimeout timeout} is logged and left to run.
+   * {@linkplain Builder#closeTimeout timeout} is logged and left to run. The wait blocks the
+   * thread, and neither a cancellation nor an interrupt cuts it short.
    *
    * @throws IllegalStateException if called by one of its own tasks
    */
   @Override
   void close();
 
-  /** The settings of a scheduler. */
+  /** The settings of a scheduler. Only Heddle implements this. */
   interface Builder {
     /** Sets the number of loops; one per processor by default. */
     Builder loops(int count);
@@ -125,7 +131,12 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
      */
     Builder warnAfter(Duration wait);
 
-    /** Starts a scheduler. */
+    /**
+     * Starts a scheduler. Unless an {@link #executor} drives them, its loops keep the JVM alive
+     * until it is closed.
+     *
+     * @throws IllegalStateException if the kernel refuses the pool's preallocated stacks
+     */
     Scheduler start();
   }
 }

@@ -5,8 +5,8 @@ import java.util.List;
 
 /** A scheduler's counters at one moment. Only Heddle implements this. */
 public interface SchedulerStats {
-  /** Returns the number of unfinished tasks. */
-  long tasks();
+  /** Returns the number of tasks that have been spawned and have not ended. */
+  long unfinishedTasks();
 
   /** Returns how often a loop has gone on without a task that stalled it. */
   long handOffs();

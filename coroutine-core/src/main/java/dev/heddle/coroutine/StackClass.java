@@ -3,7 +3,7 @@ package dev.heddle.coroutine;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How much stack a task may use. Each class has its own pool of stacks. The size is what Java
+ * How much stack a task may use. A pool keeps the stacks of each class apart. The size is what Java
  * frames can fill; the JVM's reserve is mapped on top of it.
  */
 public final class StackClass {
@@ -21,7 +21,8 @@ public final class StackClass {
 
   /**
    * No stack of its own: the task runs on a virtual thread, and its frames lie on the heap while it
-   * is parked. For very many idle tasks. Needs JDK 21 or later, and is not charged to the budget.
+   * is parked. For very many idle tasks. It is not charged to the budget. Before JDK 21, using it
+   * throws {@link UnsupportedOperationException}.
    */
   public static final StackClass SHARED = new StackClass("SHARED", 0);
 

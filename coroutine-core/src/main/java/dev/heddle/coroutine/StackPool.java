@@ -29,13 +29,14 @@ public interface StackPool extends AutoCloseable {
   StackPoolStats stats();
 
   /**
-   * Frees the idle stacks now. A pool with no stacks holds no thread or mapping, and can still be
-   * used again. Closing the last scheduler or server that uses a pool does the same.
+   * Frees the idle stacks now, except those preallocated for a running scheduler. It blocks the
+   * thread meanwhile, even if cancelled. A pool with no stacks holds no thread or mapping, and can
+   * still be used again. Closing the last scheduler or server that uses a pool does the same.
    */
   @Override
   void close();
 
-  /** The settings of a pool. */
+  /** The settings of a pool. Only Heddle implements this. */
   interface Builder {
     /**
      * Demands an engine. By default the system property {@code heddle.engine} decides; without it,
@@ -85,6 +86,7 @@ public interface StackPool extends AutoCloseable {
     /**
      * Builds the pool.
      *
+     * @throws IllegalArgumentException if the preallocated stacks would pass its bounds
      * @throws UnsupportedOperationException if the native engine is demanded and cannot run here
      */
     StackPool build();

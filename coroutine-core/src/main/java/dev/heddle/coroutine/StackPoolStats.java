@@ -4,7 +4,7 @@ import java.util.Map;
 
 /** A pool's counters at one moment. Only Heddle implements this. */
 public interface StackPoolStats {
-  /** The counters of one class. */
+  /** The counters of one class. Only Heddle implements this. */
   interface Counts {
     /** Returns the number of stacks, idle or in use. */
     int live();

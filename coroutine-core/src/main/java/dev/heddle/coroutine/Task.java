@@ -44,6 +44,7 @@ public interface Task<T extends @Nullable Object> {
    * @throws CancelledException if the task was cancelled, or if the caller is, which leaves the
    *     task running
    * @throws StackBudgetException if the task was refused a stack
+   * @throws IllegalStateException if a task joins itself
    */
   T join() throws Exception;
 
@@ -65,7 +66,10 @@ public interface Task<T extends @Nullable Object> {
   /** Returns a number that no other task of its scheduler has. */
   long id();
 
-  /** Returns the name that thread dumps and logs show: as given, or else its spawner's class. */
+  /**
+   * Returns the name that thread dumps and logs show: as given, or else its body's class, which for
+   * a lambda is the class around it.
+   */
   String name();
 
   /** Returns the class of its stack. */

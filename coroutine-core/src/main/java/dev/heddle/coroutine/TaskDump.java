@@ -7,13 +7,13 @@ import java.util.OptionalLong;
 
 /**
  * What a scheduler's tasks are doing. Tasks are looked at a few at a time while they go on running,
- * so it is no picture of one instant. Its text groups tasks with the same trace into one entry.
- * Only Heddle implements this.
+ * so it is no picture of one instant. Its text shows tasks with the same trace as one group. Only
+ * Heddle implements this.
  */
 public interface TaskDump {
-  /** One task. */
+  /** One task. Only Heddle implements this. */
   interface Entry {
-    /** See {@link Task#id}. */
+    /** Returns its {@link Task#id}. */
     long id();
 
     /** Returns its name, which for a handler is its route or listener. */
@@ -25,7 +25,7 @@ public interface TaskDump {
     /** Returns the id of the task in whose group it runs. */
     OptionalLong parentId();
 
-    /** See {@link Task#state}. */
+    /** Returns its state when it was looked at, which is never one that has ended. */
     Task.State state();
 
     /** Returns what it waits for, such as {@code lock: a mutex held by Task 7 (GET /report)}. */
@@ -34,13 +34,13 @@ public interface TaskDump {
     /** Returns how long it has been in that wait, or zero. */
     Duration waited();
 
-    /** See {@link Task#stackClass}. */
+    /** Returns the class of its stack. */
     StackClass stackClass();
 
     /** Returns the most of its stack in use since the last trim, or 0 where that is unknown. */
-    long stackBytes();
+    long peakStackBytes();
 
-    /** See {@link Task#creationSite}. */
+    /** Returns its {@link Task#creationSite}. */
     Optional<StackTraceElement> creationSite();
 
     /**

@@ -21,9 +21,10 @@ import org.jspecify.annotations.Nullable;
  * must be caught inside the child, not around its {@code join}. A child that is refused a stack
  * fails with {@link StackBudgetException}. A child that is cancelled has not failed.
  *
- * <p>Any task or thread may spawn into the group until its last child has ended; after that, {@code
- * spawn} throws {@link IllegalStateException}. A spawn by a cancelled caller throws {@link
- * CancelledException} and starts nothing. The group keeps no reference to a child that has ended.
+ * <p>Any task or thread may spawn into the group until its body and its last child have ended;
+ * after that, {@code spawn} throws {@link IllegalStateException}. A spawn by a cancelled caller
+ * throws {@link CancelledException} and starts nothing. The group keeps no reference to a child
+ * that has ended.
  */
 public interface TaskGroup extends TaskSpawner {
   /**
@@ -80,8 +81,8 @@ public interface TaskGroup extends TaskSpawner {
   }
 
   /**
-   * Makes {@code spawn} park while this many children are unfinished; spawners go on in order of
-   * arrival. Children that all wait to spawn into their own full group wait for ever.
+   * Makes {@code spawn} park while this many children, at least 1, are unfinished; spawners go on
+   * in order of arrival. Children that all wait to spawn into their own full group wait for ever.
    */
   void limitConcurrency(int children);
 

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 /** How to spawn a task. Immutable: each {@code with} method returns a changed copy. */
 public final class TaskOptions {
   private static final int PRIORITY_LIMIT = 100;
-  private static final TaskOptions DEFAULTS =
+
+  /** The options of a plain {@code spawn}. */
+  public static final TaskOptions DEFAULT =
       new TaskOptions(null, StackClass.STANDARD, 0, null, -1, false, false);
 
   private final @Nullable String name;
@@ -35,11 +37,6 @@ public final class TaskOptions {
     this.loop = loop;
     this.pinned = pinned;
     this.blocking = blocking;
-  }
-
-  /** Returns the options of a plain {@code spawn}. */
-  public static TaskOptions defaults() {
-    return DEFAULTS;
   }
 
   /** Names the task. Control characters become spaces, so that a name cannot forge a log line. */
@@ -73,7 +70,10 @@ public final class TaskOptions {
     return new TaskOptions(name, stackClass, priority, dueIn, loop, pinned, blocking);
   }
 
-  /** Queues it on this loop, counted from 0, instead of on its spawner's. */
+  /**
+   * Queues it on this loop, counted from 0, instead of on its spawner's. The spawn throws {@link
+   * IllegalArgumentException} if there is no such loop.
+   */
   public TaskOptions withLoop(int loop) {
     if (loop < 0) {
       throw new IllegalArgumentException("Loops are counted from 0, so there is no loop " + loop);
@@ -91,37 +91,37 @@ public final class TaskOptions {
     return new TaskOptions(name, stackClass, priority, dueIn, loop, pinned, blocking);
   }
 
-  /** See {@link #withName}. */
+  /** Returns the name, if one was given. */
   public Optional<String> name() {
     return Optional.ofNullable(name);
   }
 
-  /** See {@link #withStackClass}. */
+  /** Returns the class of its stack. */
   public StackClass stackClass() {
     return stackClass;
   }
 
-  /** See {@link #withPriority}. */
+  /** Returns its priority. */
   public int priority() {
     return priority;
   }
 
-  /** See {@link #withDueIn}. */
+  /** Returns how long after its spawn it is due, if that was given. */
   public Optional<Duration> dueIn() {
     return Optional.ofNullable(dueIn);
   }
 
-  /** See {@link #withLoop}. */
+  /** Returns its first loop, if one was given. */
   public OptionalInt loop() {
     return loop < 0 ? OptionalInt.empty() : OptionalInt.of(loop);
   }
 
-  /** See {@link #withPinned}. */
+  /** Returns whether it stays on its first loop. */
   public boolean isPinned() {
     return pinned;
   }
 
-  /** See {@link #withBlocking}. */
+  /** Returns whether it is declared to block. */
   public boolean isBlocking() {
     return blocking;
   }

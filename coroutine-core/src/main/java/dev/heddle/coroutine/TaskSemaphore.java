@@ -53,7 +53,10 @@ public final class TaskSemaphore {
     core.release(permits);
   }
 
-  /** Runs the body between {@link #acquire()} and {@link #release()}. */
+  /**
+   * Runs the body between {@link #acquire()} and {@link #release()}, or not at all if cancelled
+   * first.
+   */
   public <T extends @Nullable Object, E extends Exception> T withPermit(Work<T, E> body) throws E {
     acquire();
     try {

@@ -5,9 +5,12 @@ import java.util.concurrent.RejectedExecutionException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Starts tasks. A task begins with its spawner's task-locals, MDC and context class loader.
- * Spawning throws {@link RejectedExecutionException} once the scheduler is closed or has too many
- * tasks.
+ * Starts tasks. A task begins with its spawner's task-locals, MDC and context class loader. Only
+ * Heddle implements this.
+ *
+ * <p>Spawning throws {@link RejectedExecutionException} once the scheduler is closed or has too
+ * many tasks. On a {@link Scheduler} it never waits, and works when cancelled; in a {@link
+ * TaskGroup} it may wait, and a cancelled caller starts nothing.
  */
 public interface TaskSpawner {
   /** Starts a task. */
@@ -18,21 +21,21 @@ public interface TaskSpawner {
 
   /** Starts a task of the {@link StackClass#STANDARD} class. */
   default <T extends @Nullable Object> Task<T> spawn(Callable<T> body) {
-    return spawn(TaskOptions.defaults(), body);
+    return spawn(TaskOptions.DEFAULT, body);
   }
 
   /** Starts a task of the {@link StackClass#STANDARD} class, with no result. */
   default Task<@Nullable Void> spawn(Action<?> body) {
-    return spawn(TaskOptions.defaults(), body);
+    return spawn(TaskOptions.DEFAULT, body);
   }
 
   /** Starts a task of the given class. */
   default <T extends @Nullable Object> Task<T> spawn(StackClass stackClass, Callable<T> body) {
-    return spawn(TaskOptions.defaults().withStackClass(stackClass), body);
+    return spawn(TaskOptions.DEFAULT.withStackClass(stackClass), body);
   }
 
   /** Starts a task of the given class, with no result. */
   default Task<@Nullable Void> spawn(StackClass stackClass, Action<?> body) {
-    return spawn(TaskOptions.defaults().withStackClass(stackClass), body);
+    return spawn(TaskOptions.DEFAULT.withStackClass(stackClass), body);
   }
 }

@@ -12,8 +12,8 @@ import java.time.Duration;
  */
 public interface Ticker {
   /**
-   * Creates one whose first tick is a period from now. It goes by the clock of the calling task's
-   * scheduler, or on a plain thread by the system's.
+   * Creates one whose first tick is a period, which must be positive, from now. It goes by the
+   * clock of the calling task's scheduler, or on a plain thread by the system's.
    */
   static Ticker every(Duration period) {
     return new TickerCore(period);

@@ -6,8 +6,8 @@ import dev.heddle.coroutine.internal.Waiter;
 
 /**
  * Counts unfinished work, and lets tasks and threads wait until there is none. It can be used again
- * afterwards. To wait for tasks, prefer a {@link TaskGroup}: one that is cancelled before it starts
- * never reaches its {@link #done}.
+ * afterwards. To wait for tasks, prefer a {@link TaskGroup}: a task that is cancelled before it
+ * starts never reaches its {@link #done}.
  */
 public final class WaitGroup {
   private final CountCore core = new CountCore(WaitReason.GROUP, 0);
@@ -15,7 +15,7 @@ public final class WaitGroup {
   /** Creates one with a count of zero. */
   public WaitGroup() {}
 
-  /** Adds to the count. Do it before the work starts. */
+  /** Adds zero or more to the count. Do it before the work starts. */
   public void add(int count) {
     if (count < 0) {
       throw new IllegalArgumentException("Use done() to lower the count, not add(" + count + ")");

@@ -47,7 +47,9 @@ class ConservationTest {
     }
     runs.forEach(Flow.Run::cancel);
     assertThat(runs).map(Flow.Run::failure).hasOnlyElementsOfType(CancelledException.class);
-    until(() -> scheduler.stackPool().stats().inUse() == 0 && scheduler.stats().tasks() == 0);
+    until(
+        () ->
+            scheduler.stackPool().stats().inUse() == 0 && scheduler.stats().unfinishedTasks() == 0);
   }
 
   private static Flow.Run<?> start(

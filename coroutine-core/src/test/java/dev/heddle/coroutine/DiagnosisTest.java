@@ -27,7 +27,7 @@ class DiagnosisTest {
   }
 
   private static TaskOptions named(String name) {
-    return TaskOptions.defaults().withName(name);
+    return TaskOptions.DEFAULT.withName(name);
   }
 
   private static TaskDump.Entry entryOf(Task<?> task, TaskDump dump) {
@@ -66,7 +66,7 @@ class DiagnosisTest {
     assertThat(entry.creationSite().orElseThrow().getFileName()).isEqualTo("DiagnosisTest.java");
     assertThat(entry.stackTrace()).anyMatch(frame -> frame.toString().contains("Mutex.lock"));
     if (scheduler.stackPool().engine() == Engine.NATIVE) {
-      until(() -> entryOf(child.get(), scheduler.dump()).stackBytes() > 0);
+      until(() -> entryOf(child.get(), scheduler.dump()).peakStackBytes() > 0);
     }
   }
 

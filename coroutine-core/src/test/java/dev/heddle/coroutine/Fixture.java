@@ -105,7 +105,8 @@ public final class Fixture implements BeforeEachCallback, AfterEachCallback {
     rootLogger().detachAppender(recorder);
     schedulers.forEach(Scheduler::close);
     pools.forEach(StackPool::close);
-    assertThat(schedulers).allSatisfy(s -> assertThat(s.stats().tasks()).as("tasks").isZero());
+    assertThat(schedulers)
+        .allSatisfy(s -> assertThat(s.stats().unfinishedTasks()).as("tasks").isZero());
     assertThat(pools).allSatisfy(pool -> assertThat(pool.stats().live()).as("stacks").isZero());
     Awaitility.await()
         .pollInSameThread()

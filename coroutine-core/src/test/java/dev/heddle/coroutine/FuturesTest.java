@@ -91,7 +91,7 @@ class FuturesTest {
   @Test
   void theSpawnSiteIsTheUsersAndTheOptionsApply() throws Exception {
     ExecutorService executor =
-        fixture.scheduler().asExecutorService(TaskOptions.defaults().withStackClass(StackClass.IO));
+        fixture.scheduler().asExecutorService(TaskOptions.DEFAULT.withStackClass(StackClass.IO));
     Task<?> task = executor.submit(() -> Task.current().orElseThrow()).get();
     assertThat(task.name()).isEqualTo("FuturesTest");
     assertThat(task.stackClass()).isEqualTo(StackClass.IO);

@@ -21,7 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LoopsTest {
   @RegisterExtension final Fixture fixture = new Fixture();
 
-  private static final TaskOptions ON_FIRST = TaskOptions.defaults().withLoop(0);
+  private static final TaskOptions ON_FIRST = TaskOptions.DEFAULT.withLoop(0);
 
   private static int loopIndex() {
     return Task.current().orElseThrow().loopIndex();
@@ -98,7 +98,7 @@ class LoopsTest {
                         Coroutines.yieldNow();
                         seen.add(loopIndex());
                         Coroutines.blocking(() -> Coroutines.sleep(Duration.ofNanos(1)));
-                        group.spawn(TaskOptions.defaults().withLoop(1), () -> 1).join();
+                        group.spawn(TaskOptions.DEFAULT.withLoop(1), () -> 1).join();
                         seen.add(loopIndex());
                       }
                     }))

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class PolicyTest {
   @RegisterExtension final Fixture fixture = new Fixture();
 
-  private static final TaskOptions OPTIONS = TaskOptions.defaults();
+  private static final TaskOptions OPTIONS = TaskOptions.DEFAULT;
   private final ManualClock clock = new ManualClock();
   private final List<String> order = new CopyOnWriteArrayList<>();
 

@@ -158,7 +158,7 @@ class SchedulerTest {
     CountDownLatch release = new CountDownLatch(1);
     Task<?> stuck =
         scheduler.spawn(
-            TaskOptions.defaults().withName("stuck"),
+            TaskOptions.DEFAULT.withName("stuck"),
             () -> {
               release.await();
               Coroutines.shielded(() -> Coroutines.sleep(Duration.ofMillis(1)));
@@ -269,7 +269,7 @@ class SchedulerTest {
         () -> {
           throw new IOException("expected by the test");
         };
-    Task<?> forgotten = scheduler.spawn(TaskOptions.defaults().withName("forgotten"), failing);
+    Task<?> forgotten = scheduler.spawn(TaskOptions.DEFAULT.withName("forgotten"), failing);
     Task<?> joinedLate = scheduler.spawn(failing);
     until(() -> forgotten.state().isDone() && joinedLate.state().isDone());
     assertThatThrownBy(joinedLate::join).isInstanceOf(IOException.class);
@@ -295,7 +295,7 @@ class SchedulerTest {
             .join();
     scheduler
         .spawn(
-            TaskOptions.defaults().withName("second"),
+            TaskOptions.DEFAULT.withName("second"),
             () -> {
               assertThat(Thread.currentThread()).isSameAs(first);
               assertThat(MDC.get("user")).isNull();

@@ -156,7 +156,7 @@ class StallTest {
     Scheduler scheduler = heddle.orderlyScheduler(settings -> settings);
     CountDownLatch release = new CountDownLatch(1);
     Task<?> declared =
-        scheduler.spawn(TaskOptions.defaults().withBlocking(true), () -> release.await());
+        scheduler.spawn(TaskOptions.DEFAULT.withBlocking(true), () -> release.await());
     scheduler.spawn(() -> release.countDown());
     declared.join();
     assertThat(scheduler.stats().handOffs()).isZero();

@@ -214,7 +214,7 @@ class TaskGroupTest {
             fixture.scheduler(),
             group -> {
               group.limitConcurrency(1);
-              assertThatThrownBy(() -> group.spawn(TaskOptions.defaults().withLoop(9), () -> 1))
+              assertThatThrownBy(() -> group.spawn(TaskOptions.DEFAULT.withLoop(9), () -> 1))
                   .hasMessageContaining("no loop 9");
               return group.spawn(() -> 2).join();
             });

@@ -46,7 +46,7 @@ class TaskIdentityTest {
   @Test
   void aTaskHasAnIdANameAClassAndIfAskedItsCreationSite() throws Exception {
     TaskOptions options =
-        TaskOptions.defaults().withName("two\nlines").withStackClass(StackClass.COMPUTE);
+        TaskOptions.DEFAULT.withName("two\nlines").withStackClass(StackClass.COMPUTE);
     Scheduler recording = fixture.scheduler(s -> s.recordCreationSites(true));
     Task<String> named = recording.spawn(options, () -> Thread.currentThread().getName());
     Task<?> child = TaskGroup.call(recording, group -> group.spawn(() -> 1));
@@ -63,7 +63,7 @@ class TaskIdentityTest {
 
   @Test
   void optionsAreCheckedAndNeverChangeInPlace() {
-    TaskOptions defaults = TaskOptions.defaults();
+    TaskOptions defaults = TaskOptions.DEFAULT;
     assertThatThrownBy(() -> defaults.withPriority(101)).hasMessageContaining("-100 to 100");
     assertThatThrownBy(() -> defaults.withLoop(-1)).hasMessageContaining("from 0");
     assertThat(defaults.withPriority(5).withPinned(true).priority()).isEqualTo(5);

@@ -59,8 +59,8 @@ final class DumpText {
     task.waitingFor()
         .ifPresent(
             what -> text.append(", ").append(time(task.waited())).append(" in ").append(what));
-    if (task.stackBytes() > 0) {
-      text.append(", stack ").append(ByteSize.format(task.stackBytes()));
+    if (task.peakStackBytes() > 0) {
+      text.append(", stack ").append(ByteSize.format(task.peakStackBytes()));
     }
     task.creationSite().ifPresent(site -> text.append(", spawned at ").append(site));
     text.append('\n');

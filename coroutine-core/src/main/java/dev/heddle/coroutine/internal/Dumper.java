@@ -36,7 +36,7 @@ final class Dumper {
       Optional<String> waitingFor,
       Duration waited,
       StackClass stackClass,
-      long stackBytes,
+      long peakStackBytes,
       Optional<StackTraceElement> creationSite,
       List<StackTraceElement> stackTrace)
       implements TaskDump.Entry {}

@@ -261,7 +261,7 @@ public final class LoopGroup implements Scheduler {
   }
 
   private record Stats(
-      long tasks,
+      long unfinishedTasks,
       long handOffs,
       long runsAtHome,
       int carriers,

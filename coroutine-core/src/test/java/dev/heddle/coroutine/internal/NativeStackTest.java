@@ -237,7 +237,7 @@ class NativeStackTest {
     Thread ruined =
         scheduler
             .spawn(
-                TaskOptions.defaults().withName("overrun"),
+                TaskOptions.DEFAULT.withName("overrun"),
                 () -> {
                   long floor =
                       Long.parseLong(

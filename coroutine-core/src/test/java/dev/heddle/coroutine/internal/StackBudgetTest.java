@@ -177,7 +177,7 @@ class StackBudgetTest {
   void tasksThatBlockLeaveAStackForQuickOnes() {
     StackPool pool = heddle.pool(s -> s.idleTimeout(Duration.ofHours(1)));
     untilWaiting(
-        on(pool).spawn(TaskOptions.defaults().withBlocking(true), () -> Coroutines.await(release)));
+        on(pool).spawn(TaskOptions.DEFAULT.withBlocking(true), () -> Coroutines.await(release)));
     assertThat(pool.stats().live() - pool.stats().inUse()).isPositive();
   }
 

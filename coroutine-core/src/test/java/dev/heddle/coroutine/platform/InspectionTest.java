@@ -131,7 +131,7 @@ class InspectionTest {
   static final class Program {
     public static void main(String[] arguments) throws Exception {
       try (Scheduler scheduler = Scheduler.builder().loops(1).start()) {
-        TaskOptions options = TaskOptions.defaults();
+        TaskOptions options = TaskOptions.DEFAULT;
         Fixture.untilWaiting(scheduler.spawn(options.withName("parked-task"), () -> parkForGood()));
         System.out.println("ready");
         System.in.readAllBytes();

@@ -31,7 +31,7 @@ enum Place {
   }
 
   <T> Task<T> spawn(Scheduler scheduler, Callable<T> body) {
-    return scheduler.spawn(TaskOptions.defaults().withName(TASK_NAME), () -> enter(body));
+    return scheduler.spawn(TaskOptions.DEFAULT.withName(TASK_NAME), () -> enter(body));
   }
 
   private <T> T enter(Callable<T> body) throws Exception {

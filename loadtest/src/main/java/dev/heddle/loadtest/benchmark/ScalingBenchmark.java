@@ -98,7 +98,7 @@ public final class ScalingBenchmark extends ReportingCommand {
     List<Callable<Long>> jobs = jobs(tasks);
     Task<?> parent =
         scheduler.spawn(
-            TaskOptions.defaults().withLoop(0).withPinned(true),
+            TaskOptions.DEFAULT.withLoop(0).withPinned(true),
             () -> TaskGroup.run(group -> jobs.forEach(group::spawn)));
     parent.join();
     return parent.state();

@@ -114,7 +114,7 @@ final class Round {
   Task<Long> spawn(SplittableRandom own, int nesting, long result) {
     Scheduler scheduler = scheduler(own);
     TaskOptions options =
-        TaskOptions.defaults()
+        TaskOptions.DEFAULT
             .withName(TASK_NAME)
             .withStackClass(taskClass(own))
             .withPinned(own.nextInt(8) == 0)
@@ -212,7 +212,7 @@ final class Round {
     for (Scheduler scheduler : schedulers) {
       scheduler.close();
       SchedulerStats stats = scheduler.stats();
-      ledger.check(stats.tasks() == 0, "a closed scheduler has tasks");
+      ledger.check(stats.unfinishedTasks() == 0, "a closed scheduler has tasks");
       ledger.count("hand-offs", stats.handOffs());
       ledger.count("runs at home", stats.runsAtHome());
       ledger.count("schedulers");

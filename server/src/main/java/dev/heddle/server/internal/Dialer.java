@@ -77,7 +77,7 @@ public final class Dialer {
   /** On a task of its own, because a lookup can be abandoned but not interrupted. */
   private List<InetAddress> lookUp(ServerLoop loop, Resolver resolver) throws IOException {
     TaskOptions options =
-        TaskOptions.defaults()
+        TaskOptions.DEFAULT
             .withName("name lookup")
             .withStackClass(StackClass.COMPUTE)
             .withBlocking(true);

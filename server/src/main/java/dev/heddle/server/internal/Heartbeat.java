@@ -19,7 +19,7 @@ public final class Heartbeat {
   private final Runnable beat;
   private final @Nullable ServerLoop loop = ServerLoop.current();
   private final TaskOptions options =
-      TaskOptions.defaults().withStackClass(StackClass.IO).withName("event heartbeat");
+      TaskOptions.DEFAULT.withStackClass(StackClass.IO).withName("event heartbeat");
   private final LoopJob update =
       new LoopJob() {
         @Override

@@ -72,7 +72,7 @@ final class Dashboard {
     totals.put("requests", server.requests());
     totals.put("connections", server.connections());
     totals.put("refusals", server.refusals());
-    totals.put("tasks", tasks.tasks());
+    totals.put("tasks", tasks.unfinishedTasks());
     totals.put("handOffs", tasks.handOffs());
     totals.put("overflows", tasks.overflows());
     totals.put("readyDelayMillis", tasks.readyDelay().toNanos() / 1e6);

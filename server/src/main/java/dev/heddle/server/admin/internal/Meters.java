@@ -54,7 +54,7 @@ public final class Meters {
     counter("refusals", "Requests and connections that got no stack", RunningServer::refusals);
     counter("stack.pool.refusals", "Tasks that the pool gave no stack", s -> pool(s).refusals());
     gauge("stack.budget.bytes", "The most that stacks may be charged", tags, Meters::budget);
-    gauge("tasks", "Unfinished tasks", tags, s -> tasks(s).tasks());
+    gauge("tasks", "Unfinished tasks", tags, s -> tasks(s).unfinishedTasks());
     gauge("carriers", "Threads that carry loops or stalled tasks", tags, s -> tasks(s).carriers());
     gauge("stalling.sites", "Sites that tend to stall", tags, s -> tasks(s).stallingSites().size());
     counter("handoffs", "Times that a loop went on without a task", s -> tasks(s).handOffs());
