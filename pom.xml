@@ -214,6 +214,13 @@
 
   <profiles>
     <profile>
+      <!-- The servers that the load tester compares. Building them takes JDK 25. -->
+      <id>peers</id>
+      <modules>
+        <module>peers</module>
+      </modules>
+    </profile>
+    <profile>
       <!-- Formatter, linter and static analysis. Run it on JDK 17. -->
       <id>lint</id>
       <properties>

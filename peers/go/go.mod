@@ -1,0 +1,3 @@
+module heddle.dev/peer
+
+go 1.22

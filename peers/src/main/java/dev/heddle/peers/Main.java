@@ -1,0 +1,55 @@
+package dev.heddle.peers;
+
+import dev.heddle.examples.notes.SeededNotes;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Optional;
+import java.util.Properties;
+import org.slf4j.LoggerFactory;
+
+/** Starts one peer, and serves until standard input ends. */
+public final class Main {
+  private static final String USAGE =
+      "Usage: java -jar heddle-peers.jar heddle|netty|netty-pool|helidon|vertx|jetty [notes]";
+
+  private Main() {}
+
+  /** Takes the peer's name, and then {@code notes} if the database is to start. */
+  public static void main(String[] arguments) throws IOException {
+    Properties versions = new Properties();
+    try (InputStream file = Main.class.getResourceAsStream("/versions.properties")) {
+      versions.load(file);
+    }
+    boolean database = arguments.length == 2 && arguments[1].equals("notes");
+    if ((arguments.length != 1 && !database) || !versions.containsKey(arguments[0])) {
+      System.err.println(USAGE);
+      System.exit(2);
+    }
+    String name = arguments[0];
+    // Made up front, so that every peer's memory includes Logback.
+    var log = LoggerFactory.getLogger(Main.class);
+    try {
+      String listeners = start(name, database ? new SeededNotes()::find : id -> Optional.empty());
+      System.out.println("ready " + listeners + " version=" + versions.getProperty(name));
+      System.in.transferTo(OutputStream.nullOutputStream());
+    } catch (Exception | LinkageError e) {
+      log.error("{} failed", name, e);
+      System.exit(1);
+    }
+    System.exit(0);
+  }
+
+  /** Returns the peer's own fields of the ready line. */
+  private static String start(String name, Notes notes) throws Exception {
+    return switch (name) {
+      case "heddle" -> HeddlePeer.start(notes);
+      case "netty" -> NettyPeer.start(notes);
+      case "netty-pool" -> NettyPoolPeer.start(notes);
+      case "helidon" -> HelidonPeer.start(notes);
+      case "vertx" -> VertxPeer.start(notes);
+      case "jetty" -> JettyPeer.start(notes);
+      default -> throw new IllegalArgumentException(USAGE);
+    };
+  }
+}

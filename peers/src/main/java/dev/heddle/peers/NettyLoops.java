@@ -1,0 +1,110 @@
+package dev.heddle.peers;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.netty.bootstrap.ServerBootstrap;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.ChannelHandler;
+import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelOption;
+import io.netty.channel.ChannelPipeline;
+import io.netty.channel.EventLoopGroup;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollIoHandler;
+import io.netty.channel.epoll.EpollServerSocketChannel;
+import io.netty.handler.codec.DateFormatter;
+import io.netty.handler.codec.http.DefaultFullHttpResponse;
+import io.netty.handler.codec.http.DefaultHttpHeadersFactory;
+import io.netty.handler.codec.http.EmptyHttpHeaders;
+import io.netty.handler.codec.http.FullHttpResponse;
+import io.netty.handler.codec.http.HttpHeaderNames;
+import io.netty.handler.codec.http.HttpHeaders;
+import io.netty.handler.codec.http.HttpHeadersFactory;
+import io.netty.handler.codec.http.HttpRequestDecoder;
+import io.netty.handler.codec.http.HttpResponseEncoder;
+import io.netty.handler.codec.http.HttpResponseStatus;
+import io.netty.handler.codec.http.HttpVersion;
+import io.netty.util.AsciiString;
+import io.netty.util.ResourceLeakDetector;
+import java.net.InetSocketAddress;
+import java.time.Instant;
+import java.util.Date;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/** What the two Netty peers share: the epoll loops, the listeners and the responses. */
+final class NettyLoops {
+  private static final AsciiString TEXT = AsciiString.cached(Reply.TEXT_TYPE);
+  private static final AsciiString JSON = AsciiString.cached(Reply.JSON_TYPE);
+
+  /** No response header comes from a client, so none needs checking. */
+  private static final HttpHeadersFactory HEADERS =
+      DefaultHttpHeadersFactory.headersFactory().withValidation(false);
+
+  private final EventLoopGroup loops;
+  private final ByteBuf greeting;
+  private final AsciiString greetingLength = AsciiString.cached("" + Reply.GREETING.body().length);
+  private volatile AsciiString date = now();
+
+  @SuppressWarnings("FutureReturnValueIgnored") // The clock runs for as long as the process.
+  NettyLoops() {
+    ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
+    greeting =
+        Unpooled.unreleasableBuffer(Unpooled.directBuffer().writeBytes(Reply.GREETING.body()));
+    loops =
+        new MultiThreadIoEventLoopGroup(
+            Runtime.getRuntime().availableProcessors(), EpollIoHandler.newFactory());
+    loops.scheduleAtFixedRate(() -> date = now(), 1, 1, SECONDS);
+  }
+
+  int listenForHttp(Supplier<ChannelHandler> routes) {
+    return listen(
+        pipeline ->
+            pipeline.addLast(new HttpResponseEncoder(), new HttpRequestDecoder(), routes.get()));
+  }
+
+  int listen(Consumer<ChannelPipeline> handlers) {
+    Channel listener =
+        new ServerBootstrap()
+            .group(loops)
+            .channel(EpollServerSocketChannel.class)
+            .option(ChannelOption.SO_BACKLOG, Work.BACKLOG)
+            .childOption(ChannelOption.TCP_NODELAY, true)
+            .childHandler(
+                new ChannelInitializer<>() {
+                  @Override
+                  protected void initChannel(Channel channel) {
+                    handlers.accept(channel.pipeline());
+                  }
+                })
+            .bind(Work.HOST, 0)
+            .syncUninterruptibly()
+            .channel();
+    return ((InetSocketAddress) listener.localAddress()).getPort();
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The constant reply has a ready buffer.
+  FullHttpResponse response(Reply reply) {
+    boolean constant = reply == Reply.GREETING;
+    HttpHeaders headers =
+        HEADERS
+            .newHeaders()
+            .add(HttpHeaderNames.DATE, date)
+            .add(HttpHeaderNames.CONTENT_TYPE, reply.isJson() ? JSON : TEXT)
+            .add(
+                HttpHeaderNames.CONTENT_LENGTH,
+                constant ? greetingLength : Integer.toString(reply.body().length));
+    return new DefaultFullHttpResponse(
+        HttpVersion.HTTP_1_1,
+        HttpResponseStatus.valueOf(reply.status()),
+        constant ? greeting.duplicate() : Unpooled.wrappedBuffer(reply.body()),
+        headers,
+        EmptyHttpHeaders.INSTANCE);
+  }
+
+  private static AsciiString now() {
+    return new AsciiString(DateFormatter.format(Date.from(Instant.now())));
+  }
+}
