@@ -77,7 +77,7 @@ public final class ListenerOptions {
   }
 
   /** Whether the handlers are declared to block. */
-  public boolean blocking() {
+  public boolean isBlocking() {
     return blocking;
   }
 
@@ -97,7 +97,7 @@ public final class ListenerOptions {
   }
 
   /** Whether an HTTP listener also speaks HTTP/2. */
-  public boolean http2() {
+  public boolean isHttp2Enabled() {
     return http2;
   }
 

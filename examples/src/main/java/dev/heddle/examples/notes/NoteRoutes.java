@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** The JSON API of the notes service. */
 final class NoteRoutes {
   /** Optional: without it, the scheduler finds out after the first few requests. */
-  private static final RouteOptions JDBC = RouteOptions.DEFAULT.withBlocking();
+  private static final RouteOptions JDBC = RouteOptions.DEFAULT.withBlocking(true);
 
   private static final int MAX_PAGE = 1000;
 

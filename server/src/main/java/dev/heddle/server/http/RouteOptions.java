@@ -31,8 +31,8 @@ public final class RouteOptions {
    * Declares that the handler blocks, as JDBC does, so that it starts on its own kernel thread. The
    * scheduler would learn this by itself; the declaration saves the first stalls and their warning.
    */
-  public RouteOptions withBlocking() {
-    return new RouteOptions(stackClass, true, middleware);
+  public RouteOptions withBlocking(boolean blocking) {
+    return new RouteOptions(stackClass, blocking, middleware);
   }
 
   /** Adds middleware for this route alone. It runs inside the router's, in the order added. */

@@ -26,14 +26,14 @@ public final class HttpProtocol extends Protocol {
     return loop -> {
       Http1Commons commons =
           new Http1Commons(
-              listener.plan().limits(), routes, table, listener.plan().options().http2());
+              listener.plan().limits(), routes, table, listener.plan().options().isHttp2Enabled());
       return () -> new Http1Link(loop, commons);
     };
   }
 
   @Override
   List<String> applicationProtocols(ListenerOptions options) {
-    return options.http2()
+    return options.isHttp2Enabled()
         ? List.of("h2", "http/1.1", "http/1.0")
         : List.of("http/1.1", "http/1.0");
   }
@@ -46,7 +46,7 @@ public final class HttpProtocol extends Protocol {
             .newSite(
                 endpoint.name(),
                 Objects.requireNonNullElse(endpoint.stackClass(), options.stackClass()),
-                endpoint.blocking() || options.blocking());
+                endpoint.blocking() || options.isBlocking());
     return new Route(listener.meters().watch(endpoint, site), site, site::noteOverflow, listener);
   }
 }

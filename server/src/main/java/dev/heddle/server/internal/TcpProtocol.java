@@ -26,7 +26,8 @@ public final class TcpProtocol extends Protocol {
   LinkFactory prepare(ListenerContext listener) {
     ListenerPlan plan = listener.plan();
     ListenerOptions options = plan.options();
-    Site site = listener.scheduler().newSite(plan.name(), options.stackClass(), options.blocking());
+    Site site =
+        listener.scheduler().newSite(plan.name(), options.stackClass(), options.isBlocking());
     return loop ->
         () ->
             new TcpLink(

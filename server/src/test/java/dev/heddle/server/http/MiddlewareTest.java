@@ -197,6 +197,6 @@ class MiddlewareTest {
         .hasMessageContaining("scheme");
     assertThatThrownBy(() -> Cors.builder().allowedOrigins("localhost:3000"))
         .hasMessageContaining("scheme");
-    assertThatThrownBy(() -> Cors.builder().build()).hasMessageContaining("origins(");
+    assertThatThrownBy(() -> Cors.builder().build()).hasMessageContaining("allowedOrigins(");
   }
 }

@@ -197,7 +197,7 @@ class RouterTest {
             Router.builder()
                 .get("/plain", NAME)
                 .post("/deep", StackClass.COMPUTE, NAME)
-                .put("/jdbc", RouteOptions.DEFAULT.withBlocking(), NAME)
+                .put("/jdbc", RouteOptions.DEFAULT.withBlocking(true), NAME)
                 .build();
     assertThat(routes.find("GET", "/plain").stackClass()).isNull();
     assertThat(routes.find("POST", "/deep").stackClass()).isEqualTo(StackClass.COMPUTE);

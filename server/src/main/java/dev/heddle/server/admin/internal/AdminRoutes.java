@@ -17,7 +17,7 @@ final class AdminRoutes {
   static final StackClass STACK_CLASS = StackClass.of("ADMIN", 1 << 20);
 
   static final RouteOptions OPTIONS =
-      RouteOptions.DEFAULT.withStackClass(STACK_CLASS).withBlocking();
+      RouteOptions.DEFAULT.withStackClass(STACK_CLASS).withBlocking(true);
 
   private static final int MAX_DUMPS = 2;
   private static final Duration LOOP_PATIENCE = Duration.ofSeconds(3);
