@@ -59,7 +59,8 @@ public final class Coroutines {
    * closes any {@code FileChannel} that the thread is using, which ruins embedded databases.
    *
    * @throws CancelledException if the body fails after a cancellation, with that failure as its
-   *     cause. The interrupt flag is cleared.
+   *     cause. The interrupt flag is cleared. An interrupt from elsewhere is not translated: what
+   *     the body makes of it is thrown unchanged.
    */
   public static <T extends @Nullable Object, E extends Exception> T interruptible(Work<T, E> body)
       throws E {
@@ -75,8 +76,9 @@ public final class Coroutines {
    * Runs the body, and cancels it and its task groups when the time is up. Timeouts nest. Only
    * Heddle's waits notice a cancellation, so a call such as a JDBC query needs its own timeout too.
    *
-   * <p>If the body's last Heddle operation succeeded in moving something (a channel's item, a
-   * permit, a connection's bytes), its result is returned even when late, so that nothing is lost.
+   * <p>If the body's last Heddle operation succeeded in moving something (a channel's item, a lock,
+   * a permit, a connection's bytes), its result is returned even when late, so that nothing is
+   * lost. Unlocking and releasing do not count as operations here.
    *
    * @throws DeadlineException once the body has ended, if the time ran out first
    * @throws CancelledException from the body's waits if the caller is cancelled, even when also
@@ -113,7 +115,7 @@ public final class Coroutines {
    * can be lost. A timeout or a cancellation still ends the wait.
    *
    * @throws CancelledException if the caller is cancelled. The stage is left alone, because others
-   *     may share it.
+   *     may share it, and keeps a callback for this wait until it completes.
    */
   public static <T extends @Nullable Object> T await(CompletionStage<T> stage) throws Exception {
     return Waits.await(stage);

@@ -3,6 +3,7 @@ package dev.heddle.coroutine;
 import dev.heddle.coroutine.internal.BareCoroutine;
 import java.util.Iterator;
 import java.util.NoSuchElementException;
+import java.util.Objects;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.stream.Stream;
@@ -52,6 +53,7 @@ public final class Generator<T extends @Nullable Object> implements Iterable<T>,
     boolean hasItem;
 
     Source(@Nullable StackPool pool, StackClass stackClass, Body<T> body) {
+      Objects.requireNonNull(body);
       coroutine = new BareCoroutine(pool, stackClass, () -> body.run(this));
     }
 

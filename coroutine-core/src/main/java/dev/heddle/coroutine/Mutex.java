@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * A lock whose waiters park, so that it can be held across any wait without stalling a loop. They
  * get it in order of arrival. It is not reentrant. It belongs to the task or plain thread that took
  * it, together with the generators that this is running, and stays locked if that ends without
- * unlocking.
+ * unlocking. So a generator that holds it across an emit must stay with the same consumer.
  */
 public final class Mutex {
   private final LockCore core = new LockCore(false);

@@ -49,7 +49,10 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
   /** Returns its counters now. */
   SchedulerStats stats();
 
-  /** Returns the high-water mark of each route, listener and spawn site that has been measured. */
+  /**
+   * Returns the high-water mark of each route, listener and spawn site that has been measured. The
+   * threads engine measures none.
+   */
   List<StackUse> stackUse();
 
   /**
@@ -72,7 +75,7 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
 
   /** The settings of a scheduler. Only Heddle implements this. */
   interface Builder {
-    /** Sets the number of loops; one per processor by default. */
+    /** Sets the number of loops, from 1 to 1,024; one per processor by default. */
     Builder loops(int count);
 
     /** Sets where stacks come from; {@link StackPool#shared} by default. */
@@ -94,7 +97,7 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
 
     /**
      * Sets how long a task may run without parking before its loop goes on elsewhere; 1 ms by
-     * default. The hand-off comes after between one and two such times.
+     * default, and at least 0.1 ms. The hand-off comes after between one and two such times.
      */
     Builder handOffAfter(Duration slice);
 
@@ -127,7 +130,7 @@ public interface Scheduler extends TaskSpawner, AutoCloseable {
 
     /**
      * Sets after how long a wait for a mutex, permit, future or task is logged, and a cancelled
-     * task that has not ended; one minute by default. A deadlock is logged after a third of that.
+     * task that has not ended; one minute by default. A deadlock is logged within a third of that.
      */
     Builder warnAfter(Duration wait);
 

@@ -14,7 +14,10 @@ public interface SchedulerStats {
   /** Returns how often a task was resumed on its own kernel thread because it tends to block. */
   long runsAtHome();
 
-  /** Returns the number of threads that carry loops, stand by, or are held by stalled tasks. */
+  /**
+   * Returns the number of threads that carry loops, stand by, or are held by stalled tasks. The
+   * threads engine has none.
+   */
   int carriers();
 
   /** Returns how many tasks and handlers have failed by overflowing their stacks. */

@@ -45,8 +45,9 @@ public interface StackPool extends AutoCloseable {
     Builder engine(Engine engine);
 
     /**
-     * Sets the most that stacks may be charged; {@link Long#MAX_VALUE} means no budget. The default
-     * is the memory limit less a tenth, the maximum heap and 128 MiB, but at least 16 MiB.
+     * Sets the most that stacks may be charged, at least 128 KiB; {@link Long#MAX_VALUE} means no
+     * budget. The default is the memory limit less a tenth, the maximum heap and 128 MiB, but at
+     * least 16 MiB.
      */
     Builder budget(long bytes);
 

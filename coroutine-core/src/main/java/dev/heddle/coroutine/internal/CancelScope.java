@@ -41,7 +41,7 @@ public final class CancelScope implements AutoCloseable {
   }
 
   /** Opens a scope that cancellations from outside do not reach. */
-  public static CancelScope shield(Strand strand) {
+  static CancelScope shield(Strand strand) {
     strand.requireRoom();
     return open(strand, true);
   }

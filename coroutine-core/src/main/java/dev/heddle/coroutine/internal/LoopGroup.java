@@ -189,7 +189,7 @@ public final class LoopGroup implements Scheduler {
     return new TaskExecutor(this, options);
   }
 
-  public static Callable<@Nullable Void> callable(Action<?> action) {
+  static Callable<@Nullable Void> callable(Action<?> action) {
     return () -> {
       action.run();
       return null;
