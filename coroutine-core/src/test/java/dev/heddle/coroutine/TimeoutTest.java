@@ -70,6 +70,37 @@ class TimeoutTest {
   }
 
   @Test
+  void anInterruptIsNoDeadlineEvenWhenLate() {
+    Action<RuntimeException> interruptedWait =
+        () -> {
+          Thread.currentThread().interrupt();
+          channel.receive();
+        };
+    Flow.Run<?> run =
+        Flow.PLATFORM_THREAD.run(
+            scheduler(), () -> Coroutines.withTimeout(Duration.ZERO, interruptedWait));
+    assertThat(run.failure()).isInstanceOf(CancelledException.class);
+  }
+
+  @Test
+  void closingAGeneratorInsideItsExpiredTimeoutIsNoDeadline() {
+    Generator<String> generator =
+        Generator.of(
+            out -> {
+              try {
+                Coroutines.withTimeout(Duration.ZERO, () -> out.emit("item"));
+              } finally {
+                assertThatThrownBy(() -> Coroutines.withTimeout(Duration.ZERO, channel::receive))
+                    .isInstanceOf(DeadlineException.class);
+                channel.send("cleaned up");
+              }
+            });
+    assertThat(generator.iterator().next()).isEqualTo("item");
+    generator.close();
+    assertThat(channel.tryReceive()).isEqualTo("cleaned up");
+  }
+
+  @Test
   void aLateBodyFailsUnlessThatWouldLoseAnItem() throws Exception {
     scheduler()
         .spawn(

@@ -24,6 +24,7 @@ public final class BareCoroutine implements Worker.Occupant {
   private final AtomicReference<State> state = new AtomicReference<>(State.READY);
   private @Nullable Worker worker;
   private boolean closing;
+  private @Nullable CancelledException unwinding;
   private volatile @Nullable WeakReference<Object> holder;
 
   // What the coroutine leaves for its resumer when it switches back.
@@ -239,8 +240,15 @@ public final class BareCoroutine implements Worker.Occupant {
 
   private void checkNotClosing() {
     if (closing) {
-      throw new CancelledException("The coroutine was closed");
+      unwinding = new CancelledException("The coroutine was closed");
+      throw unwinding;
     }
+  }
+
+  /** Whether a close threw this, and not a wait in the cleanup that followed. */
+  @SuppressWarnings("ReferenceEquality")
+  boolean isUnwoundBy(CancelledException cancellation) {
+    return cancellation == unwinding;
   }
 
   void askResumer(Strand.Move wanted, long nanos) {

@@ -14,7 +14,11 @@ final class PlainThread extends Strand {
 
   @Override
   public boolean isCancelled() {
-    return super.isCancelled() || (thread.isInterrupted() && !scope.isShielded());
+    return super.isCancelled() || isCancelledByInterrupt();
+  }
+
+  boolean isCancelledByInterrupt() {
+    return thread.isInterrupted() && !scope.isShielded();
   }
 
   @Override

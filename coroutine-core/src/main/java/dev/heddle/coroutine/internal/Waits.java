@@ -109,7 +109,7 @@ public final class Waits {
       try {
         result = body.call();
       } catch (CancelledException e) {
-        if (!scope.isCancelled() || scope.isCancelledFromOutside()) {
+        if (!scope.isCancelled() || hasOuterCause(scope, e)) {
           throw e;
         }
         DeadlineException late = lateness(timeout);
@@ -122,6 +122,15 @@ public final class Waits {
       }
       return result;
     }
+  }
+
+  /** A thread's interrupt and a coroutine's close are cancellations that pass through no scope. */
+  private static boolean hasOuterCause(CancelScope scope, CancelledException cancellation) {
+    Strand strand = Strand.current();
+    BareCoroutine coroutine = strand.innermost;
+    return scope.isCancelledFromOutside()
+        || (strand instanceof PlainThread thread && thread.isCancelledByInterrupt())
+        || (coroutine != null && coroutine.isUnwoundBy(cancellation));
   }
 
   private static DeadlineException lateness(Duration timeout) {
