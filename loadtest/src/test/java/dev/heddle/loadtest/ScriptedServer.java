@@ -62,7 +62,7 @@ public final class ScriptedServer implements AutoCloseable {
     return "HTTP/1.1 200 OK\r\nContent-Length: " + body.length() + "\r\n\r\n" + body;
   }
 
-  private static String readRequest(InputStream in) throws IOException {
+  public static String readRequest(InputStream in) throws IOException {
     StringBuilder head = new StringBuilder();
     while (head.indexOf("\r\n\r\n") < 0) {
       int next = in.read();

@@ -27,8 +27,14 @@ abstract class LoadCommand extends ReportingCommand {
   @Option(
       names = {"-c", "--connections"},
       paramLabel = "N",
-      description = "Connections, each with one request open at a time.")
+      description = "Connections to keep open.")
   int connections = 64;
+
+  @Option(
+      names = "--pipeline",
+      paramLabel = "N",
+      description = "Requests that a connection sends at once, before it waits for their replies.")
+  int pipeline = 1;
 
   @Option(
       names = "--ramp",
@@ -109,6 +115,7 @@ abstract class LoadCommand extends ReportingCommand {
   final void validate() {
     load =
         Load.on(target(), connections)
+            .pipeline(pipeline)
             .ramp(ramp)
             .measureAfter(ramp.plus(warmUp))
             .rate(rate)

@@ -5,18 +5,19 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.heddle.loadtest.generator.Dialogue.Outcome;
 import io.netty.bootstrap.Bootstrap;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInitializer;
+import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.channel.EventLoop;
-import io.netty.channel.SimpleChannelInboundHandler;
 import java.io.IOException;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One simulated client, confined to one event loop: it connects, and sends a request whenever one
- * is due and the last is answered.
+ * One simulated client, confined to one event loop: it connects, and sends a batch of requests
+ * whenever one is due and the last is answered. Without pipelining, a batch is one request.
  *
  * <p>At a fixed rate, the due times are a timetable that no reply can move, and latency counts from
  * them. A server that stalls is so charged for each request that it held up, not just for one.
@@ -25,58 +26,60 @@ import org.jspecify.annotations.Nullable;
 final class Client {
   private static final long RECONNECT_PAUSE = MILLISECONDS.toNanos(100);
 
-  private final int id;
-  private final Load load;
-  private final Tally tally;
-  private final EventLoop loop;
-  private final Bootstrap bootstrap;
-  private final Runnable onDone;
-  private final long interval;
-  private final long opensAt;
+  final int id;
 
+  private final Bootstrap bootstrap;
+  private final EventLoop loop;
+  private final IntFunction<Dialogue> dialogues;
+  private final Tally tally;
+
+  private Window window;
   private @Nullable Connection connection;
   private long due;
   private long firstConnectAt;
   private boolean everAnswered;
   private boolean done;
 
-  Client(int id, Load load, long start, Tally tally, Bootstrap bootstrap, Runnable onDone) {
+  Client(int id, Bootstrap bootstrap, IntFunction<Dialogue> dialogues, Window window, Tally tally) {
     this.id = id;
-    this.load = load;
-    this.tally = tally;
-    this.loop = bootstrap.config().group().next();
     this.bootstrap = bootstrap;
-    this.onDone = onDone;
-    this.opensAt = start + (long) ((double) load.ramp().toNanos() * id / load.connections());
-    if (load.rate() == 0) {
-      interval = 0;
-      due = opensAt;
-    } else {
-      interval = (long) (load.connections() * 1e9 / load.rate());
-      long slot = start + (long) (id * 1e9 / load.rate());
-      due = opensAt + Math.floorMod(slot - opensAt, interval);
+    this.loop = bootstrap.config().group().next();
+    this.dialogues = dialogues;
+    this.window = window;
+    this.tally = tally;
+  }
+
+  /** Starts on a load, with the connection that the last one left, if there is one. */
+  void begin(Window next) {
+    window = next;
+    done = false;
+    due = next.firstDue(id);
+    if (connection != null) {
+      connection.sendWhenDue(System.nanoTime());
+      return;
     }
-  }
-
-  EventLoop loop() {
-    return loop;
-  }
-
-  void start() {
     loop.schedule(
         () -> {
           firstConnectAt = System.nanoTime();
           connect();
         },
-        opensAt - System.nanoTime(),
+        next.opensAt(id) - System.nanoTime(),
         NANOSECONDS);
+  }
+
+  void sendIfDue(long now) {
+    if (connection != null && now - due >= 0) {
+      connection.send(now);
+    }
   }
 
   void checkTimeout(long now) {
     Connection current = connection;
-    if (current != null && current.awaiting && now - current.sentAt > load.timeout().toNanos()) {
-      tally.waited(due, now);
-      current.conclude(Outcome.broken(Errors.TIMEOUT));
+    if (current != null
+        && current.awaited > 0
+        && now - current.sentAt > window.load.timeout().toNanos()) {
+      window.waited(due, now, current.awaited);
+      current.end(Errors.TIMEOUT);
     }
   }
 
@@ -90,32 +93,22 @@ final class Client {
     if (done) {
       return;
     }
-    Connection opening = new Connection(load.target().newDialogue(id));
+    Connection opening = new Connection(dialogues.apply(id));
     connection = opening;
     ChannelFuture attempt =
-        bootstrap
-            .clone(loop)
-            .handler(
-                new ChannelInitializer<>() {
-                  @Override
-                  protected void initChannel(Channel channel) {
-                    opening.dialogue.addCodecs(channel.pipeline());
-                    channel.pipeline().addLast(opening);
-                  }
-                })
-            .connect(load.target().address());
+        bootstrap.clone().handler(opening).connect(window.load.target().address());
     // A socket that could not even be made reports on another thread.
     attempt.addListener(unused -> loop.execute(() -> opening.connected(attempt)));
   }
 
   /** Whether nothing is left to send. What is overdue at the end is counted, not sent. */
   private boolean finishIfOver(long now) {
-    if (now - tally.windowEnd >= 0 && interval > 0 && !done) {
-      for (; due - tally.windowEnd < 0; due += interval) {
-        tally.neverSent(due, now);
+    if (now - window.end >= 0 && window.interval > 0 && !done) {
+      for (; due - window.end < 0; due += window.interval) {
+        window.neverSent(due, now);
       }
     }
-    if (now - tally.windowEnd >= 0 || due - tally.windowEnd >= 0) {
+    if (now - window.end >= 0 || due - window.end >= 0) {
       finish();
     }
     return done;
@@ -124,15 +117,16 @@ final class Client {
   private void finish() {
     if (!done) {
       done = true;
-      onDone.run();
+      window.busyClients.countDown();
     }
   }
 
   /** Ignores every event once it is no longer the client's current connection. */
-  private final class Connection extends SimpleChannelInboundHandler<Object> {
+  private final class Connection extends ChannelInboundHandlerAdapter {
     private final Dialogue dialogue;
     private @Nullable Channel channel;
-    private boolean awaiting;
+    private @Nullable Sender sender;
+    private int awaited;
     private boolean answered;
     private long sentAt;
 
@@ -142,81 +136,38 @@ final class Client {
 
     void connected(ChannelFuture attempt) {
       if (attempt.isSuccess()) {
-        sendWhenDue();
+        sender = new Sender(attempt.channel());
+        sendWhenDue(System.nanoTime());
       } else {
-        conclude(Outcome.broken(Errors.CONNECT));
+        end(Errors.CONNECT);
       }
     }
 
-    private void sendWhenDue() {
-      long now = System.nanoTime();
+    /** At a fixed rate, the lane's pacer comes back for a batch that is not yet due. */
+    void sendWhenDue(long now) {
       if (connection != this || finishIfOver(now)) {
         return;
       }
-      if (due - now > 0) {
-        loop.schedule(this::send, due - now, NANOSECONDS);
-      } else {
-        send();
+      if (now - due >= 0) {
+        send(now);
+      } else if (window.interval == 0) {
+        loop.schedule(() -> send(System.nanoTime()), due - now, NANOSECONDS);
       }
     }
 
-    private void send() {
-      if (connection == this && channel != null) {
-        awaiting = true;
-        sentAt = System.nanoTime();
-        if (interval == 0) {
-          due = sentAt;
-        }
-        channel.writeAndFlush(dialogue.nextRequest(), channel.voidPromise());
-      }
-    }
-
-    void conclude(Outcome outcome) {
-      if (connection != this) {
+    void send(long now) {
+      if (connection != this || sender == null || awaited > 0 || done) {
         return;
       }
-      long now = System.nanoTime();
-      if (outcome.error() != null) {
-        tally.failed(outcome.error());
-      } else if (awaiting) {
-        countReply(now);
+      awaited = window.load.pipeline();
+      sentAt = now;
+      if (window.interval == 0) {
+        due = now;
       }
-      if (awaiting) {
-        awaiting = false;
-        due = interval > 0 ? due + interval : now + load.pause().toNanos();
-      }
-      if (outcome.reusable()) {
-        sendWhenDue();
-      } else {
-        replace(now, outcome.error() == null ? 0 : RECONNECT_PAUSE);
-      }
-    }
-
-    private void countReply(long now) {
-      tally.replied(due, now);
-      if (!answered) {
-        answered = true;
-        tally.served.increment();
-      }
-      if (!everAnswered) {
-        everAnswered = true;
-        tally.firstReplyTook(now - firstConnectAt);
-      }
-    }
-
-    private void replace(long now, long pause) {
-      connection = null;
-      tally.lost.increment();
-      if (answered) {
-        tally.served.decrement();
-      }
-      if (channel != null) {
-        channel.close();
-      }
-      if (!load.reconnect()) {
-        finish();
-      } else if (!finishIfOver(now)) {
-        loop.schedule(Client.this::connect, pause, NANOSECONDS);
+      try {
+        sender.send(dialogue.nextRequests());
+      } catch (IOException e) {
+        end(Errors.RESET);
       }
     }
 
@@ -225,24 +176,117 @@ final class Client {
       channel = context.channel();
     }
 
+    /** The message is the loop's {@link SharedReceiveBuffer}, which needs no release. */
     @Override
-    protected void channelRead0(ChannelHandlerContext context, Object part) {
-      Outcome outcome = awaiting ? dialogue.read(part) : Outcome.broken(Errors.WRONG_REPLY);
-      if (outcome != null) {
-        conclude(outcome);
+    public void channelRead(ChannelHandlerContext context, Object message) {
+      if (connection != this) {
+        return;
+      }
+      ByteBuf bytes = (ByteBuf) message;
+      long now = System.nanoTime();
+      boolean asked = awaited > 0;
+      int right = 0;
+      while (awaited > 0 && bytes.isReadable()) {
+        Outcome outcome = dialogue.read(bytes);
+        if (outcome == null) {
+          break;
+        }
+        if (!outcome.reusable()) {
+          countReplies(right, now);
+          endWith(outcome, now);
+          return;
+        }
+        if (outcome.error() == null) {
+          right++;
+        } else {
+          tally.failed(outcome.error());
+        }
+        awaited--;
+      }
+      countReplies(right, now);
+      if (asked && awaited == 0) {
+        advance(now);
+      }
+      if (bytes.isReadable()) {
+        end(Errors.WRONG_REPLY);
+      } else if (awaited == 0) {
+        sendWhenDue(now);
       }
     }
 
     @Override
+    public void channelReadComplete(ChannelHandlerContext context) {
+      // Nothing further down the pipeline listens.
+    }
+
+    @Override
     public void channelInactive(ChannelHandlerContext context) {
-      boolean allowed = !awaiting && answered && dialogue.mayCloseWhenIdle();
-      conclude(new Outcome(allowed ? null : Errors.CLOSED, false));
+      if (connection == this && awaited > 0) {
+        endWith(dialogue.readEnd(), System.nanoTime());
+      } else {
+        end(answered && dialogue.mayCloseWhenIdle() ? null : Errors.CLOSED);
+      }
     }
 
     @Override
     public void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
-      conclude(
-          Outcome.broken(cause instanceof IOException ? Errors.RESET : Errors.MALFORMED_REPLY));
+      end(cause instanceof IOException ? Errors.RESET : Errors.MALFORMED_REPLY);
+    }
+
+    private void countReplies(int count, long now) {
+      if (count == 0) {
+        return;
+      }
+      tally.replies.add(count);
+      window.replied(due, now, count);
+      if (!answered) {
+        answered = true;
+        tally.served.increment();
+      }
+      if (!everAnswered) {
+        everAnswered = true;
+        tally.firstReply.recordValue(now - firstConnectAt);
+      }
+    }
+
+    private void advance(long now) {
+      due = window.interval > 0 ? due + window.interval : now + window.pause;
+    }
+
+    /** Even a right last reply is an error if it leaves pipelined requests unanswered. */
+    private void endWith(Outcome last, long now) {
+      if (last.error() == null) {
+        countReplies(1, now);
+        end(awaited > 1 ? Errors.CLOSED : null);
+      } else {
+        end(last.error());
+      }
+    }
+
+    void end(@Nullable String error) {
+      if (connection != this) {
+        return;
+      }
+      connection = null;
+      long now = System.nanoTime();
+      if (error != null) {
+        tally.failed(error);
+      }
+      if (awaited > 0) {
+        advance(now);
+      }
+      tally.lost.increment();
+      if (answered) {
+        tally.served.decrement();
+      }
+      if (channel != null) {
+        channel.close();
+      }
+      if (!window.load.reconnect()) {
+        finish();
+      } else if (!finishIfOver(now)) {
+        loop.schedule(Client.this::connect, error == null ? 0 : RECONNECT_PAUSE, NANOSECONDS);
+      }
     }
   }
 }

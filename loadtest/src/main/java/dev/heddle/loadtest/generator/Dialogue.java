@@ -1,9 +1,10 @@
 package dev.heddle.loadtest.generator;
 
-import io.netty.channel.ChannelPipeline;
+import io.netty.buffer.ByteBuf;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** The protocol's side of one connection, which has at most one request open. */
+/** The protocol's side of one connection, which has at most one batch of requests open. */
 interface Dialogue {
 
   /** How a request ended: with a kind of error or none, and whether the connection can go on. */
@@ -15,12 +16,14 @@ interface Dialogue {
     }
   }
 
-  default void addCodecs(ChannelPipeline pipeline) {}
+  /** The next batch, in a direct buffer whose position and limit the loop's dialogues share. */
+  ByteBuffer nextRequests();
 
-  Object nextRequest();
+  /** Reads up to the end of one reply. Returns null if it took all bytes and needs more. */
+  @Nullable Outcome read(ByteBuf bytes);
 
-  /** Checks a part of the reply. Returns null while more is to come. */
-  @Nullable Outcome read(Object part);
+  /** How the open request ends when the server closes the connection. */
+  Outcome readEnd();
 
   /** Whether the protocol lets a server close a connection between requests. */
   boolean mayCloseWhenIdle();

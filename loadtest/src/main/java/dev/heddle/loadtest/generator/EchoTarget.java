@@ -4,7 +4,9 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.SplittableRandom;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,42 +18,60 @@ public final class EchoTarget extends Target {
   private static final int STRIDE = 20_011;
 
   private final int payload;
-  private final ByteBuf noise;
 
   public EchoTarget(InetSocketAddress address, int payload) {
     super(address);
     if (payload < 1) {
       throw new IllegalArgumentException("an echo needs a payload of at least 1 byte");
     }
-    byte[] bytes = new byte[payload + WINDOWS];
-    new SplittableRandom(payload).nextBytes(bytes);
     this.payload = payload;
-    this.noise = Unpooled.unreleasableBuffer(Unpooled.wrappedBuffer(bytes));
   }
 
   @Override
-  Dialogue newDialogue(int client) {
+  int requestSize() {
+    return payload;
+  }
+
+  @Override
+  ByteBuffer encode(int pipeline) {
+    byte[] noise = new byte[payload * pipeline + WINDOWS];
+    new SplittableRandom(payload).nextBytes(noise);
+    return ByteBuffer.allocateDirect(noise.length).put(noise).flip();
+  }
+
+  @Override
+  IntFunction<Dialogue> dialogues(ByteBuffer encoded) {
+    ByteBuf noise = Unpooled.wrappedBuffer(encoded);
+    return client -> newDialogue(client, encoded, noise);
+  }
+
+  private Dialogue newDialogue(int client, ByteBuffer outgoing, ByteBuf noise) {
     return new Dialogue() {
       private int window = client % WINDOWS;
       private int received;
 
       @Override
-      public Object nextRequest() {
+      public ByteBuffer nextRequests() {
         window = (window + STRIDE) % WINDOWS;
         received = 0;
-        return noise.slice(window, payload);
+        return outgoing.limit(window + outgoing.capacity() - WINDOWS).position(window);
       }
 
       @Override
-      public @Nullable Outcome read(Object part) {
-        ByteBuf bytes = (ByteBuf) part;
-        int length = bytes.readableBytes();
-        if (length > payload - received
-            || !ByteBufUtil.equals(bytes, bytes.readerIndex(), noise, window + received, length)) {
+      public @Nullable Outcome read(ByteBuf bytes) {
+        int missing = payload - received % payload;
+        int length = Math.min(missing, bytes.readableBytes());
+        if (!ByteBufUtil.equals(bytes, bytes.readerIndex(), noise, window + received, length)) {
           return Outcome.broken(Errors.WRONG_REPLY);
         }
+        bytes.skipBytes(length);
         received += length;
-        return received == payload ? Outcome.GOOD : null;
+        return length == missing ? Outcome.GOOD : null;
+      }
+
+      @Override
+      public Outcome readEnd() {
+        return Outcome.broken(Errors.CLOSED);
       }
 
       @Override

@@ -5,16 +5,19 @@ import java.time.Duration;
 /**
  * How hard and how long to drive a target.
  *
+ * @param pipeline how many requests a connection sends at once, before it waits for their replies
  * @param ramp the connections open evenly over this time
  * @param measureAfter replies before this time from the start are checked, but not measured
  * @param duration the length of the measured window, with which the run ends
  * @param rate requests per second over all connections, or 0 for a closed loop
  * @param pause in a closed loop, the time from a reply to the next request
  * @param reconnect whether a connection that ends is opened again
+ * @param reset whether connections end with a reset, which leaves no port in TIME_WAIT
  */
 public record Load(
     Target target,
     int connections,
+    int pipeline,
     Duration ramp,
     Duration measureAfter,
     Duration duration,
@@ -22,12 +25,18 @@ public record Load(
     Duration pause,
     Duration timeout,
     boolean reconnect,
+    boolean reset,
     int threads) {
 
   private static final int MAX_RATE = 10_000_000;
+  private static final long MAX_BATCH_BYTES = 512 << 20;
 
   public Load {
     require(connections > 0, "connections must be at least 1");
+    require(pipeline > 0, "the pipeline must be at least 1 deep");
+    require(
+        (long) pipeline * target.requestSize() <= MAX_BATCH_BYTES,
+        "the requests of one pipeline can be at most 512MiB together");
     require(threads > 0, "threads must be at least 1");
     require(duration.toNanos() > 0, "the duration must be more than 0");
     require(timeout.toNanos() > 0, "the timeout must be more than 0");
@@ -56,6 +65,8 @@ public record Load(
     private Duration pause = Duration.ZERO;
     private Duration timeout = Duration.ofSeconds(30);
     private boolean reconnect = true;
+    private boolean reset;
+    private int pipeline = 1;
     private int threads = 1;
 
     private Builder(Target target, int connections) {
@@ -93,6 +104,16 @@ public record Load(
       return this;
     }
 
+    public Builder closingWithReset() {
+      this.reset = true;
+      return this;
+    }
+
+    public Builder pipeline(int pipeline) {
+      this.pipeline = pipeline;
+      return this;
+    }
+
     public Builder threads(int threads) {
       this.threads = threads;
       return this;
@@ -102,6 +123,7 @@ public record Load(
       return new Load(
           target,
           connections,
+          pipeline,
           ramp,
           measureAfter,
           duration,
@@ -109,6 +131,7 @@ public record Load(
           pause,
           timeout,
           reconnect,
+          reset,
           threads);
     }
   }

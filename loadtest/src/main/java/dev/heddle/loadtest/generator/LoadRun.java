@@ -1,13 +1,10 @@
 package dev.heddle.loadtest.generator;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
-import static java.util.stream.Collectors.groupingBy;
 
 import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoop;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.Epoll;
@@ -15,48 +12,48 @@ import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.socket.nio.NioSocketChannel;
+import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.CountDownLatch;
 import java.util.stream.IntStream;
 
 /** A load in progress. Its connections stay open until it is closed. */
 public final class LoadRun implements AutoCloseable {
-  private static final long TIMEOUT_SWEEP_MILLIS = 100;
-
   private final EventLoopGroup loops;
-  private final Tally tally;
-  private final CountDownLatch busyClients;
-  private final Map<EventLoop, List<Client>> clients;
+  private final Tally tally = new Tally();
+  private final List<Lane> lanes = new ArrayList<>();
+  private Window window;
 
-  @SuppressWarnings("FutureReturnValueIgnored") // The sweeps end with their loops.
   private LoadRun(Load load) {
+    int threads = Math.min(load.threads(), load.connections());
     boolean epoll = Epoll.isAvailable();
     loops =
         new MultiThreadIoEventLoopGroup(
-            load.threads(), epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
+            threads, epoll ? EpollIoHandler.newFactory() : NioIoHandler.newFactory());
     Bootstrap bootstrap =
         new Bootstrap()
-            .group(loops)
             .channel(epoll ? EpollSocketChannel.class : NioSocketChannel.class)
             .option(
                 ChannelOption.CONNECT_TIMEOUT_MILLIS,
                 (int) Math.min(load.timeout().toMillis(), Integer.MAX_VALUE));
-    busyClients = new CountDownLatch(load.connections());
-    long start = System.nanoTime();
-    long windowStart = start + load.measureAfter().toNanos();
-    tally = new Tally(windowStart, windowStart + load.duration().toNanos());
-    clients =
-        IntStream.range(0, load.connections())
-            .mapToObj(id -> new Client(id, load, start, tally, bootstrap, busyClients::countDown))
-            .collect(groupingBy(Client::loop));
-    clients.forEach(
-        (loop, own) -> {
-          own.forEach(Client::start);
-          loop.scheduleWithFixedDelay(
-              () -> checkTimeouts(own), TIMEOUT_SWEEP_MILLIS, TIMEOUT_SWEEP_MILLIS, MILLISECONDS);
-        });
+    if (load.reset()) {
+      bootstrap.option(ChannelOption.SO_LINGER, 0);
+    }
+    ByteBuffer encoded = load.target().encode(load.pipeline());
+    window = new Window(load);
+    for (int first = 0; first < threads; first++) {
+      IntStream ids = IntStream.iterate(first, id -> id < load.connections(), id -> id + threads);
+      lanes.add(
+          new Lane(
+              loops.next(),
+              bootstrap,
+              load.target().dialogues(encoded.duplicate()),
+              ids,
+              window,
+              tally));
+    }
+    lanes.forEach(lane -> lane.begin(window));
   }
 
   public static LoadRun start(Load load) {
@@ -68,11 +65,6 @@ public final class LoadRun implements AutoCloseable {
     try (LoadRun run = start(load)) {
       return run.await();
     }
-  }
-
-  private static void checkTimeouts(List<Client> clients) {
-    long now = System.nanoTime();
-    clients.forEach(client -> client.checkTimeout(now));
   }
 
   /** Connections that are open and have had a right reply. */
@@ -96,32 +88,46 @@ public final class LoadRun implements AutoCloseable {
   /** Waits at most that long for the window to end and its requests to be settled. */
   public boolean awaitEnd(Duration limit) throws InterruptedException {
     long deadline = System.nanoTime() + limit.toNanos();
-    long untilEnd = tally.windowEnd - System.nanoTime();
+    long untilEnd = window.end - System.nanoTime();
     NANOSECONDS.sleep(Math.min(untilEnd, limit.toNanos()));
     return untilEnd <= limit.toNanos()
-        && busyClients.await(deadline - System.nanoTime(), NANOSECONDS);
+        && window.busyClients.await(deadline - System.nanoTime(), NANOSECONDS);
   }
 
   public LoadResult await() throws InterruptedException {
-    NANOSECONDS.sleep(tally.windowEnd - System.nanoTime());
-    busyClients.await();
+    NANOSECONDS.sleep(window.end - System.nanoTime());
+    window.busyClients.await();
     return stop();
+  }
+
+  /** Waits until no client has more to send or to wait for, and keeps the connections. */
+  public LoadResult awaitIdle() throws InterruptedException {
+    window.busyClients.await();
+    return tally.result(window);
+  }
+
+  /** Waits for the load to end, and starts another on its connections. */
+  public void continueWith(Load next) throws InterruptedException {
+    Load last = window.load;
+    if (!next.target().equals(last.target())
+        || next.connections() != last.connections()
+        || next.pipeline() != last.pipeline()) {
+      throw new IllegalArgumentException("a run keeps its target, connections and pipeline");
+    }
+    window.busyClients.await();
+    window = new Window(next);
+    lanes.forEach(lane -> lane.begin(window));
   }
 
   /** Ends the run now, and leaves open requests uncounted. Call it, or {@link #await}, once. */
   public LoadResult stop() {
-    abandonClients();
-    return tally.result(System.nanoTime());
-  }
-
-  private void abandonClients() {
-    clients.forEach(
-        (loop, own) -> loop.submit(() -> own.forEach(Client::abandon)).syncUninterruptibly());
+    lanes.forEach(Lane::abandon);
+    return tally.result(window);
   }
 
   @Override
   public void close() {
-    abandonClients();
+    lanes.forEach(Lane::abandon);
     loops.shutdownGracefully(0, 10, SECONDS).syncUninterruptibly();
   }
 }

@@ -6,47 +6,14 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.LongAdder;
 import org.HdrHistogram.Recorder;
 
-/** What the clients of one run count, on any of its threads. Times are {@code nanoTime}s. */
+/** What the clients count over a whole run, on any of its threads. */
 final class Tally {
-  final long windowStart;
-  final long windowEnd;
   final LongAdder served = new LongAdder();
   final LongAdder lost = new LongAdder();
   final LongAdder replies = new LongAdder();
+  final Recorder firstReply = new Recorder(3);
 
-  private final LongAdder repliesInWindow = new LongAdder();
-  private final LongAdder unsent = new LongAdder();
-  private final Recorder latency = new Recorder(3);
-  private final Recorder firstReply = new Recorder(3);
   private final Map<String, LongAdder> errors = new ConcurrentHashMap<>();
-
-  Tally(long windowStart, long windowEnd) {
-    this.windowStart = windowStart;
-    this.windowEnd = windowEnd;
-  }
-
-  void replied(long due, long now) {
-    replies.increment();
-    if (now - windowStart >= 0 && now - windowEnd < 0) {
-      repliesInWindow.increment();
-    }
-    waited(due, now);
-  }
-
-  void waited(long due, long now) {
-    if (now - windowStart >= 0) {
-      latency.recordValue(now - due);
-    }
-  }
-
-  void neverSent(long due, long now) {
-    unsent.increment();
-    waited(due, now);
-  }
-
-  void firstReplyTook(long nanos) {
-    firstReply.recordValue(nanos);
-  }
 
   void failed(String kind) {
     errors.computeIfAbsent(kind, unused -> new LongAdder()).increment();
@@ -56,15 +23,14 @@ final class Tally {
     return errors.values().stream().mapToLong(LongAdder::sum).sum();
   }
 
-  LoadResult result(long now) {
-    long window = Math.min(now - windowStart, windowEnd - windowStart);
+  LoadResult result(Window window) {
     Map<String, Long> byKind = new TreeMap<>();
     errors.forEach((kind, count) -> byKind.put(kind, count.sum()));
     return new LoadResult(
         replies.sum(),
-        window > 0 ? repliesInWindow.sum() * 1e9 / window : 0,
-        unsent.sum(),
-        latency.getIntervalHistogram(),
+        window.throughput(System.nanoTime()),
+        window.unsent.sum(),
+        window.latency.getIntervalHistogram(),
         firstReply.getIntervalHistogram(),
         byKind);
   }

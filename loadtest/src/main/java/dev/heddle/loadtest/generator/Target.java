@@ -1,6 +1,8 @@
 package dev.heddle.loadtest.generator;
 
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.function.IntFunction;
 
 /** A server, what to send it, and what it should answer. */
 public abstract sealed class Target permits EchoTarget, HttpTarget {
@@ -17,5 +19,11 @@ public abstract sealed class Target permits EchoTarget, HttpTarget {
     return address;
   }
 
-  abstract Dialogue newDialogue(int client);
+  abstract int requestSize();
+
+  /** All that will be sent in batches of that many requests, in a direct buffer. */
+  abstract ByteBuffer encode(int pipeline);
+
+  /** Makes the dialogues of one event loop from client numbers. The buffer is that loop's own. */
+  abstract IntFunction<Dialogue> dialogues(ByteBuffer encoded);
 }

@@ -1,5 +1,6 @@
 package dev.heddle.loadtest.generator;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
@@ -8,11 +9,15 @@ import static org.junit.jupiter.params.provider.Arguments.arguments;
 
 import dev.heddle.loadtest.ScriptedServer;
 import dev.heddle.loadtest.ScriptedServer.Script;
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
 import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.net.URI;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -128,6 +133,83 @@ class LoadRunTest {
 
       assertThat(result.errors()).containsOnlyKeys(kind);
       assertThat(result.replies()).isZero();
+    }
+  }
+
+  @ParameterizedTest(name = "{index}: {0}")
+  @MethodSource("faultyResponses")
+  void catchesOneFaultyResponseAfterManyRightOnes(String kind, String response) throws Exception {
+    AtomicInteger requests = new AtomicInteger();
+    try (ScriptedServer server =
+        ScriptedServer.http(
+            request -> requests.incrementAndGet() == 50 ? response : ScriptedServer.ok("hi"))) {
+      LoadResult result =
+          runUntil(Load.on(HttpTarget.get(server.url(), "hi"), 1), run -> run.replies() >= 60);
+
+      assertThat(result.errors()).isEqualTo(Map.of(kind, 1L));
+    }
+  }
+
+  @Test
+  void sendsAWholePipelineBeforeAnyReplyAndChecksEachReply() throws Exception {
+    String right = ScriptedServer.ok("hi");
+    Script answeringFourAtOnce =
+        socket -> {
+          for (int i = 0; i < 4; i++) {
+            ScriptedServer.readRequest(socket.getInputStream());
+          }
+          String replies = right + right + ScriptedServer.ok("ho") + right;
+          socket.getOutputStream().write(replies.getBytes(US_ASCII));
+          socket.getInputStream().transferTo(OutputStream.nullOutputStream());
+        };
+    try (ScriptedServer server = new ScriptedServer(answeringFourAtOnce)) {
+      LoadResult result =
+          runUntil(
+              Load.on(HttpTarget.get(server.url(), "hi"), 1).pipeline(4),
+              run -> run.replies() == 3);
+
+      assertThat(result.errors()).isEqualTo(Map.of(Errors.WRONG_REPLY, 1L));
+      assertThat(result.latency().getTotalCount()).isEqualTo(3);
+    }
+  }
+
+  @Test
+  void findsPipelinedResponsesWhereverTheReadsSplitThem() {
+    HttpTarget target = HttpTarget.get(URI.create("http://localhost"), "hi");
+    String chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhi\r\n0\r\n\r\n";
+    String right = ScriptedServer.ok("hi");
+    byte[] replies = (right + right + chunked + ScriptedServer.ok("ho") + right).getBytes(US_ASCII);
+    for (int size = 1; size <= replies.length; size++) {
+      Dialogue dialogue = target.dialogues(target.encode(5)).apply(0);
+      List<String> errors = new ArrayList<>();
+      for (int at = 0; at < replies.length; at += size) {
+        ByteBuf read = Unpooled.wrappedBuffer(replies, at, Math.min(size, replies.length - at));
+        while (read.isReadable()) {
+          Dialogue.Outcome outcome = dialogue.read(read);
+          if (outcome != null) {
+            errors.add(outcome.error());
+          }
+        }
+      }
+      assertThat(errors).containsExactly(null, null, null, Errors.WRONG_REPLY, null);
+    }
+  }
+
+  @Test
+  void aSecondLoadUsesTheConnectionsOfTheFirst() throws Exception {
+    try (ScriptedServer server = ScriptedServer.echo()) {
+      Load.Builder load = Load.on(new EchoTarget(server.address(), PAYLOAD), 3).pipeline(2);
+      Duration hour = Duration.ofHours(1);
+      try (LoadRun run = LoadRun.start(load.pause(hour).lasting(hour))) {
+        assertThat(run.awaitIdle().replies()).isEqualTo(6);
+
+        run.continueWith(load.pause(Duration.ZERO).rate(200).lasting(Duration.ofMillis(300)));
+        LoadResult second = run.awaitIdle();
+
+        assertThat(second.latency().getTotalCount()).isEqualTo(60);
+        assertThat(second.errors()).isEmpty();
+        assertThat(run.served()).isEqualTo(3);
+      }
     }
   }
 

@@ -1,0 +1,35 @@
+package dev.heddle.loadtest.generator;
+
+import io.netty.buffer.Unpooled;
+import io.netty.channel.Channel;
+import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** Writes straight to a channel's socket, for as long as that takes every write whole. */
+final class Sender {
+  private final Channel channel;
+  private @Nullable Socket direct;
+
+  Sender(Channel channel) {
+    this.channel = channel;
+    this.direct = channel instanceof UnixChannel unix ? (Socket) unix.fd() : null;
+  }
+
+  /** Leaves the buffer's position as it is. */
+  @SuppressWarnings("FutureReturnValueIgnored") // Failures arrive as channel events.
+  void send(ByteBuffer bytes) throws IOException {
+    int sent = 0;
+    if (direct != null && direct.isOpen()) {
+      sent = direct.send(bytes, bytes.position(), bytes.limit());
+      if (sent == bytes.remaining()) {
+        return;
+      }
+      // Later bytes must not overtake those that now wait in Netty's queue.
+      direct = null;
+    }
+    channel.writeAndFlush(Unpooled.wrappedBuffer(bytes).skipBytes(sent), channel.voidPromise());
+  }
+}
