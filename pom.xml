@@ -5,7 +5,7 @@
 
   <groupId>dev.heddle</groupId>
   <artifactId>heddle-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
+  <version>0.1.0</version>
   <packaging>pom</packaging>
   <name>Heddle</name>
   <description>Sequential network handlers on pooled native stacks, resumed by Netty's epoll loop.</description>
@@ -21,6 +21,8 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <!-- Makes the jars reproducible. Set it to the day of each release. -->
+    <project.build.outputTimestamp>2026-12-26T00:00:00Z</project.build.outputTimestamp>
     <netty.version>4.2.21.Final</netty.version>
     <jackson.version>2.23.0</jackson.version>
     <jmh.version>1.37</jmh.version>
@@ -29,6 +31,8 @@
     <skipTests>false</skipTests>
     <skipNativeEngine>${skipTests}</skipNativeEngine>
     <skipThreadsEngine>${skipTests}</skipThreadsEngine>
+    <!-- Programs set this: only the libraries are installed. -->
+    <maven.install.skip>false</maven.install.skip>
   </properties>
 
   <dependencyManagement>
@@ -136,8 +140,8 @@
           <version>3.5.1</version>
         </plugin>
         <plugin>
-          <artifactId>maven-install-plugin</artifactId>
-          <version>3.2.0</version>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.11.0</version>
         </plugin>
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
@@ -206,6 +210,64 @@
                 <heddle.engine>threads</heddle.engine>
               </systemPropertyVariables>
             </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- These three run in the install phase, in this order, so that other builds do not wait for Javadoc. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <configuration>
+          <skipSource>${maven.install.skip}</skipSource>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <skip>${maven.install.skip}</skip>
+          <excludePackageNames>*.internal</excludePackageNames>
+          <doclint>all,-missing</doclint>
+          <!-- The libraries have no module descriptors. -->
+          <legacyMode>true</legacyMode>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <!-- The default is a copyright line. -->
+          <bottom>Heddle ${project.version}</bottom>
+          <notimestamp>true</notimestamp>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>install</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-install-plugin</artifactId>
+        <version>3.2.0</version>
+        <executions>
+          <execution>
+            <!-- It would run before all else in its phase. -->
+            <id>default-install</id>
+            <phase>none</phase>
+          </execution>
+          <execution>
+            <id>with-sources-and-javadoc</id>
+            <phase>install</phase>
+            <goals>
+              <goal>install</goal>
+            </goals>
           </execution>
         </executions>
       </plugin>
