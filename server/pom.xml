@@ -44,7 +44,7 @@
       <!-- Reads PEM files; Java 17 cannot read the traditional forms of keys. No provider is installed. -->
       <groupId>org.bouncycastle</groupId>
       <artifactId>bcpkix-jdk18on</artifactId>
-      <version>1.87</version>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>

@@ -8,11 +8,17 @@ import dev.heddle.server.testing.LogCapture;
 import dev.heddle.server.testing.TestServer;
 import dev.heddle.server.tls.ClientAuth;
 import dev.heddle.server.tls.Tls;
+import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Method;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 import org.junit.jupiter.api.BeforeAll;
@@ -106,6 +112,32 @@ class TlsFilesTest {
       assertThat(log.containing("reloading failed")).hasSize(1);
       install("renewed", "rsa", "rsa");
       assertThat(nameOf(server)).isEqualTo("CN=rsa");
+    }
+  }
+
+  @Test
+  void withoutBouncyCastleOnlyPemFailsAndItSaysWhatToAdd() throws Exception {
+    List<URL> jars = new ArrayList<>();
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!entry.contains("bouncycastle")) {
+        jars.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    try (URLClassLoader loader =
+        new URLClassLoader(jars.toArray(new URL[0]), ClassLoader.getPlatformClassLoader())) {
+      Class<?> tls = loader.loadClass(Tls.class.getName());
+      Method build = loader.loadClass(Tls.Builder.class.getName()).getMethod("build");
+      Object fromContext =
+          tls.getMethod("fromContext", SSLContext.class).invoke(null, SSLContext.getDefault());
+      Object fromPem =
+          tls.getMethod("fromPem", Path.class, Path.class)
+              .invoke(null, files.file("rsa.pem"), files.file("rsa.key"));
+
+      assertThat(build.invoke(fromContext)).isInstanceOf(tls);
+      assertThatThrownBy(() -> build.invoke(fromPem))
+          .cause()
+          .isInstanceOf(IllegalStateException.class)
+          .hasMessageContaining("org.bouncycastle:bcpkix-jdk18on");
     }
   }
 

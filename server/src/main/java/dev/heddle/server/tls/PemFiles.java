@@ -63,10 +63,17 @@ record PemFiles(Path chainFile, Path keyFile, @Nullable Path authoritiesFile) {
   }
 
   private Contents read() throws GeneralSecurityException {
-    return new Contents(
-        new PemFile(chainFile).certificates(),
-        new PemFile(keyFile).privateKey(),
-        authoritiesFile == null ? List.of() : new PemFile(authoritiesFile).certificates());
+    try {
+      return new Contents(
+          new PemFile(chainFile).certificates(),
+          new PemFile(keyFile).privateKey(),
+          authoritiesFile == null ? List.of() : new PemFile(authoritiesFile).certificates());
+    } catch (NoClassDefFoundError e) {
+      throw new IllegalStateException(
+          "Reading PEM files needs org.bouncycastle:bcpkix-jdk18on on the class path."
+              + " Add it, or use Tls.fromContext",
+          e);
+    }
   }
 
   private void check(Contents contents) throws GeneralSecurityException {

@@ -36,7 +36,8 @@ public final class Tls {
   }
 
   /**
-   * Starts from PEM files as openssl and certbot write them. One file may serve as both.
+   * Starts from PEM files as openssl and certbot write them. One file may serve as both. This needs
+   * {@code org.bouncycastle:bcpkix-jdk18on} on the class path.
    *
    * @param certificateChain the server's certificate, followed by any intermediate ones
    * @param privateKey its unencrypted RSA, EC or EdDSA key, in PKCS#8 or the traditional form
@@ -147,6 +148,7 @@ public final class Tls {
      * @throws java.io.UncheckedIOException if a file cannot be read
      * @throws IllegalArgumentException if a file does not hold what it should, or the key is not
      *     the certificate's
+     * @throws IllegalStateException if there are PEM files, and Bouncy Castle is missing
      */
     public Tls build() {
       Supplier<SSLContext> source =
