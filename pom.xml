@@ -163,6 +163,10 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>skeleton/src/*/java/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
               </googleJavaFormat>
@@ -325,6 +329,17 @@
               <includeTestResources>false</includeTestResources>
             </configuration>
             <executions>
+              <execution>
+                <id>skeleton</id>
+                <inherited>false</inherited>
+                <phase>validate</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+                <configuration>
+                  <sourceDirectories>skeleton/src/main/java</sourceDirectories>
+                </configuration>
+              </execution>
               <execution>
                 <phase>validate</phase>
                 <goals>
