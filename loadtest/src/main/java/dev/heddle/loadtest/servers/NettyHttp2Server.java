@@ -1,20 +1,10 @@
 package dev.heddle.loadtest.servers;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import io.netty.handler.codec.http.HttpResponseStatus;
 import io.netty.handler.codec.http2.Http2ConnectionEncoder;
@@ -26,11 +16,6 @@ import io.netty.handler.codec.http2.ReadOnlyHttp2Headers;
 import io.netty.util.AsciiString;
 import io.netty.util.ResourceLeakDetector;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.time.Instant;
-import java.util.Date;
 
 /**
  * The HTTP/2 peer to beat: a frame listener on Netty's connection handler, which is its lowest
@@ -52,31 +37,9 @@ public final class NettyHttp2Server {
 
   public static void main(String[] arguments) throws IOException {
     ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
-    System.out.println("ready http=" + new NettyHttp2Server().listen());
-    // Standard input ends when the parent does, however it goes.
-    System.in.transferTo(OutputStream.nullOutputStream());
-    System.exit(0);
-  }
-
-  private int listen() {
-    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
-    loop.scheduleAtFixedRate(() -> head = head(), 1, 1, SECONDS);
-    Channel listener =
-        new ServerBootstrap()
-            .group(loop)
-            .channel(EpollServerSocketChannel.class)
-            .childOption(ChannelOption.TCP_NODELAY, true)
-            .childHandler(
-                new ChannelInitializer<>() {
-                  @Override
-                  protected void initChannel(Channel channel) {
-                    channel.pipeline().addLast(new Routes().handler);
-                  }
-                })
-            .bind(InetAddress.getLoopbackAddress(), 0)
-            .syncUninterruptibly()
-            .channel();
-    return ((InetSocketAddress) listener.localAddress()).getPort();
+    NettyHttp2Server server = new NettyHttp2Server();
+    NettyHost.serve(
+        () -> server.head = head(), pipeline -> pipeline.addLast(server.new Routes().handler));
   }
 
   private static Http2Headers head() {
@@ -84,7 +47,7 @@ public final class NettyHttp2Server {
         false,
         HttpResponseStatus.OK.codeAsText(),
         HttpHeaderNames.DATE,
-        new AsciiString(DateFormatter.format(Date.from(Instant.now()))),
+        NettyHost.date(),
         HttpHeaderNames.CONTENT_TYPE,
         TEXT,
         HttpHeaderNames.CONTENT_LENGTH,

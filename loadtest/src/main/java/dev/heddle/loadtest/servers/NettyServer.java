@@ -2,21 +2,11 @@ package dev.heddle.loadtest.servers;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.netty.bootstrap.ServerBootstrap;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
-import io.netty.channel.ChannelInitializer;
-import io.netty.channel.ChannelOption;
-import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
 import io.netty.handler.codec.http.FullHttpResponse;
 import io.netty.handler.codec.http.HttpHeaderNames;
@@ -28,11 +18,6 @@ import io.netty.util.AsciiString;
 import io.netty.util.ReferenceCountUtil;
 import io.netty.util.ResourceLeakDetector;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.time.Instant;
-import java.util.Date;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
@@ -48,7 +33,7 @@ public final class NettyServer {
   private final AsciiString greetingLength = AsciiString.cached("" + GREETING.length);
   private final Object lock = new Object();
   private final @Nullable Executor slowHandlers;
-  private volatile AsciiString date = now();
+  private volatile AsciiString date = NettyHost.date();
 
   /** Where the routes that block or compute run. */
   public enum Handlers {
@@ -71,35 +56,10 @@ public final class NettyServer {
           case VIRTUAL_THREADS ->
               (Executor) Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
         };
-    System.out.println("ready http=" + new NettyServer(executor).listen());
-    // Standard input ends when the parent does, however it goes.
-    System.in.transferTo(OutputStream.nullOutputStream());
-    System.exit(0);
-  }
-
-  private int listen() {
-    EventLoopGroup loop = new MultiThreadIoEventLoopGroup(1, EpollIoHandler.newFactory());
-    loop.scheduleAtFixedRate(() -> date = now(), 1, 1, SECONDS);
-    Channel listener =
-        new ServerBootstrap()
-            .group(loop)
-            .channel(EpollServerSocketChannel.class)
-            .childOption(ChannelOption.TCP_NODELAY, true)
-            .childHandler(
-                new ChannelInitializer<>() {
-                  @Override
-                  protected void initChannel(Channel channel) {
-                    channel.pipeline().addLast(new HttpServerCodec(), new Routes());
-                  }
-                })
-            .bind(InetAddress.getLoopbackAddress(), 0)
-            .syncUninterruptibly()
-            .channel();
-    return ((InetSocketAddress) listener.localAddress()).getPort();
-  }
-
-  private static AsciiString now() {
-    return new AsciiString(DateFormatter.format(Date.from(Instant.now())));
+    NettyServer server = new NettyServer(executor);
+    NettyHost.serve(
+        () -> server.date = NettyHost.date(),
+        pipeline -> pipeline.addLast(new HttpServerCodec(), server.new Routes()));
   }
 
   private FullHttpResponse response(HttpResponseStatus status) {
