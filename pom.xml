@@ -285,7 +285,7 @@
 
   <profiles>
     <profile>
-      <!-- The servers that the load tester compares. Building them takes JDK 25. -->
+      <!-- The servers that the load tester compares. Set JAVA25_HOME, or run Maven on JDK 25. -->
       <id>peers</id>
       <modules>
         <module>peers</module>

@@ -15,6 +15,7 @@
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
     <skipThreadsEngine>true</skipThreadsEngine>
+    <peers.jdk>${java.home}</peers.jdk>
     <helidon.version>4.5.0</helidon.version>
     <jetty.version>12.1.15</jetty.version>
     <vertx.version>5.2.3</vertx.version>
@@ -57,6 +58,27 @@
       </resource>
     </resources>
     <plugins>
+      <plugin>
+        <!-- JDK 17 cannot read Helidon's classes. The output is still for Java 17. -->
+        <artifactId>maven-compiler-plugin</artifactId>
+        <configuration>
+          <fork>true</fork>
+          <executable>${peers.jdk}/bin/javac</executable>
+          <compilerArgs combine.children="append">
+            <!-- For Error Prone: a forked compiler does not get .mvn/jvm.config. -->
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.model=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.parser=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.processing=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.tree=ALL-UNNAMED</arg>
+            <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.util=ALL-UNNAMED</arg>
+            <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.code=ALL-UNNAMED</arg>
+            <arg>-J--add-opens=jdk.compiler/com.sun.tools.javac.comp=ALL-UNNAMED</arg>
+          </compilerArgs>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
@@ -109,9 +131,28 @@
             <!-- After packaging, since the test starts the jar. -->
             <id>default-test</id>
             <phase>integration-test</phase>
+            <configuration>
+              <systemPropertyVariables>
+                <peers.jdk>${peers.jdk}</peers.jdk>
+              </systemPropertyVariables>
+            </configuration>
           </execution>
         </executions>
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>java25-home</id>
+      <activation>
+        <property>
+          <name>env.JAVA25_HOME</name>
+        </property>
+      </activation>
+      <properties>
+        <peers.jdk>${env.JAVA25_HOME}</peers.jdk>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,7 +1,9 @@
 package dev.heddle.peers;
 
 import dev.heddle.coroutine.Coroutines;
+import dev.heddle.coroutine.Engine;
 import dev.heddle.coroutine.StackClass;
+import dev.heddle.coroutine.StackPool;
 import dev.heddle.examples.EchoServer;
 import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.Server;
@@ -26,7 +28,7 @@ final class HeddlePeer {
             .get("/compute/{n}", request -> Response.text(Work.compute(request.longParam("n"))))
             .get(
                 "/notes/{id}",
-                RouteOptions.DEFAULT.withBlocking(),
+                RouteOptions.DEFAULT.withBlocking(true),
                 request -> found(notes.find(request.longParam("id"))))
             .build();
     Server server =
@@ -34,8 +36,11 @@ final class HeddlePeer {
             .http(listener("http").build(), routes)
             .tcp(listener("echo").stackClass(StackClass.IO).build(), EchoServer::echo)
             .start();
-    return ("http=" + server.port("http") + " echo=" + server.port("echo"))
-        + (" engine=" + server.scheduler().stackPool().engine());
+    return "http=" + server.port("http") + " echo=" + server.port("echo");
+  }
+
+  static Engine engine() {
+    return StackPool.shared().engine();
   }
 
   private static ListenerOptions.Builder listener(String name) {

@@ -31,7 +31,8 @@ public final class Main {
     var log = LoggerFactory.getLogger(Main.class);
     try {
       String listeners = start(name, database ? new SeededNotes()::find : id -> Optional.empty());
-      System.out.println("ready " + listeners + " version=" + versions.getProperty(name));
+      String engine = name.equals("heddle") ? " engine=" + HeddlePeer.engine() : "";
+      System.out.println("ready " + listeners + " version=" + versions.getProperty(name) + engine);
       System.in.transferTo(OutputStream.nullOutputStream());
     } catch (Exception | LinkageError e) {
       log.error("{} failed", name, e);
@@ -40,7 +41,7 @@ public final class Main {
     System.exit(0);
   }
 
-  /** Returns the peer's own fields of the ready line. */
+  /** Returns the peer's ports, as fields of the ready line. */
   private static String start(String name, Notes notes) throws Exception {
     return switch (name) {
       case "heddle" -> HeddlePeer.start(notes);
