@@ -2,6 +2,7 @@ package dev.heddle.server;
 
 import dev.heddle.server.internal.DialPlan;
 import dev.heddle.server.internal.Dialer;
+import dev.heddle.server.internal.Settings;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.time.Duration;

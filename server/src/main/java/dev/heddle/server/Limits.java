@@ -1,6 +1,7 @@
 package dev.heddle.server;
 
 import dev.heddle.server.http.internal.BodyLimits;
+import dev.heddle.server.internal.Settings;
 import java.time.Duration;
 
 /**

@@ -12,6 +12,7 @@ import dev.heddle.server.internal.ListenerPlan;
 import dev.heddle.server.internal.Protocol;
 import dev.heddle.server.internal.RunningServer;
 import dev.heddle.server.internal.ServerPlan;
+import dev.heddle.server.internal.Settings;
 import dev.heddle.server.internal.TcpProtocol;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;

@@ -47,12 +47,7 @@ class AdminTest {
   private final Router routes =
       SampleRoutes.builder()
           .get("/item/{id}", request -> Response.text("item " + request.intParam("id")))
-          .get(
-              "/hold",
-              request -> {
-                gate.park();
-                return Response.text("held");
-              })
+          .get("/hold", gate.holder())
           .build();
 
   @TempDir Path folder;

@@ -34,15 +34,7 @@ class ServerLifecycleTest {
   private static final Duration AMPLE = Duration.ofSeconds(60);
 
   private final Gate gate = new Gate();
-  private final Router routes =
-      SampleRoutes.builder()
-          .get(
-              "/hold",
-              request -> {
-                gate.park();
-                return Response.text("held");
-              })
-          .build();
+  private final Router routes = SampleRoutes.builder().get("/hold", gate.holder()).build();
 
   @Test
   void listenersAreNamedAndBindToLoopback() throws Exception {

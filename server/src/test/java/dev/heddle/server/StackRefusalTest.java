@@ -6,7 +6,6 @@ import static dev.heddle.server.testing.SampleRoutes.HELLO;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.heddle.coroutine.StackPool;
-import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
 import dev.heddle.server.testing.Gate;
 import dev.heddle.server.testing.LogCapture;
@@ -25,15 +24,7 @@ class StackRefusalTest {
   private static final int STACKS = 8;
 
   private final Gate gate = new Gate();
-  private final Router routes =
-      SampleRoutes.builder()
-          .get(
-              "/hold",
-              request -> {
-                gate.park();
-                return Response.text("held");
-              })
-          .build();
+  private final Router routes = SampleRoutes.builder().get("/hold", gate.holder()).build();
 
   private static StackPool smallPool() {
     return StackPool.builder().maxStacks(STACKS).maxWait(Duration.ofMillis(20)).build();

@@ -3,6 +3,7 @@ package dev.heddle.server.codec;
 import dev.heddle.coroutine.Mutex;
 import dev.heddle.coroutine.internal.Strand;
 import dev.heddle.server.Connection;
+import dev.heddle.server.http.internal.LogText;
 import io.netty.util.ReferenceCountUtil;
 import java.io.IOException;
 import java.net.ProtocolException;
@@ -182,6 +183,6 @@ public final class MessageConnection<I, O> implements AutoCloseable {
   /** A decoder's message may quote the peer's bytes, which must not forge or flood a log. */
   private static String brief(Exception e) {
     String text = e.getMessage() == null ? e.toString() : e.getMessage();
-    return text.substring(0, Math.min(text.length(), MAX_EXPLANATION)).replaceAll("\\p{Cc}", " ");
+    return LogText.oneLine(text.substring(0, Math.min(text.length(), MAX_EXPLANATION)));
   }
 }

@@ -1,5 +1,6 @@
 package dev.heddle.server.events;
 
+import dev.heddle.server.internal.Settings;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.Objects;
@@ -47,9 +48,7 @@ public final class Event {
 
   /** Tells the client how long to wait before it reconnects. */
   public Event withRetry(Duration delay) {
-    if (delay.isNegative()) {
-      throw new IllegalArgumentException("A retry delay must not be negative, but is " + delay);
-    }
+    Settings.notNegative("A retry delay", delay);
     return new Event(data, id, type, delay);
   }
 

@@ -3,6 +3,7 @@ package dev.heddle.server.events;
 import dev.heddle.coroutine.Mutex;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.internal.Heartbeat;
+import dev.heddle.server.internal.Settings;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -44,9 +45,7 @@ public final class EventStream {
    *     the stream and shows whether the client is still there; zero for none
    */
   public static Response response(Duration heartbeat, EventProducer producer) {
-    if (heartbeat.isNegative()) {
-      throw new IllegalArgumentException("A heartbeat must not be negative, but is " + heartbeat);
-    }
+    Settings.notNegative("A heartbeat", heartbeat);
     Objects.requireNonNull(producer);
     return Response.stream(
             "text/event-stream", out -> new EventStream(out, heartbeat).run(producer))

@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.LogText;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import org.slf4j.Logger;

@@ -2,6 +2,7 @@ package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.BodyLimits;
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.HeaderSyntax;
 import io.netty.handler.codec.http.HttpHeaderNames;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;

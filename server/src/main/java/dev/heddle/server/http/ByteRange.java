@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.HeaderSyntax;
 import java.math.BigInteger;
 import java.util.List;
 import java.util.regex.Matcher;

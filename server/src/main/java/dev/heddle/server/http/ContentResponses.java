@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.HeaderSyntax;
 import io.netty.handler.codec.DateFormatter;
 import java.time.Instant;
 import java.util.Date;

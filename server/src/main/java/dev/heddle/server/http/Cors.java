@@ -1,6 +1,7 @@
 package dev.heddle.server.http;
 
-import java.net.URI;
+import dev.heddle.server.http.internal.HeaderSyntax;
+import dev.heddle.server.http.internal.Origins;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -13,7 +14,7 @@ import java.util.Set;
  * itself, so add it before any middleware that asks for credentials.
  */
 public final class Cors implements Middleware {
-  private static final String ANY = "*";
+  private static final String ANY = Origins.ANY;
 
   private final Set<String> origins;
   private final String methods;
@@ -105,20 +106,9 @@ public final class Cors implements Middleware {
     /** Allows origins such as {@code https://app.example.com}, or all of them with {@code "*"}. */
     public Builder allowedOrigins(String... allowed) {
       for (String origin : allowed) {
-        origins.add(origin.equals(ANY) ? ANY : asBrowsersSendIt(origin));
+        origins.add(Origins.check(origin));
       }
       return this;
-    }
-
-    private static String asBrowsersSendIt(String origin) {
-      URI uri = URI.create(origin.strip().toLowerCase(Locale.ROOT));
-      if (uri.getScheme() == null || uri.getHost() == null || uri.getPath().length() > 1) {
-        throw new IllegalArgumentException(
-            origin + " is not an origin: give a scheme and a host, as in https://example.com");
-      }
-      int port = uri.getPort();
-      boolean usualPort = port < 0 || port == (uri.getScheme().equals("https") ? 443 : 80);
-      return uri.getScheme() + "://" + uri.getHost() + (usualPort ? "" : ":" + port);
     }
 
     /** Allows only these methods after a preflight. By default, all are allowed. */
@@ -158,7 +148,11 @@ public final class Cors implements Middleware {
       return this;
     }
 
-    /** Builds the middleware. */
+    /**
+     * Builds the middleware.
+     *
+     * @throws IllegalArgumentException if no origin is allowed, or all are, with credentials
+     */
     public Cors build() {
       if (origins.isEmpty()) {
         throw new IllegalArgumentException("CORS allows no origin: call allowedOrigins(...)");

@@ -3,9 +3,9 @@ package dev.heddle.server.http;
 import dev.heddle.coroutine.CancelledException;
 import dev.heddle.coroutine.DeadlineException;
 import dev.heddle.coroutine.StackBudgetException;
+import dev.heddle.server.http.internal.LogText;
 import dev.heddle.server.http.internal.MalformedBodyException;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -17,7 +17,6 @@ final class Failure {
 
   private static final Logger LOG = LoggerFactory.getLogger(Router.class);
   private static final int MAX_CAUSES = 8;
-  private static final int OVERFLOW_FRAMES = 32;
 
   private final Request request;
   private final Throwable thrown;
@@ -79,9 +78,7 @@ final class Failure {
   void log(int status) {
     StackOverflowError overflow = cause(thrown, StackOverflowError.class);
     if (overflow != null) {
-      // The top frames show the recursion; a thousand more would let a client flood the log.
-      StackTraceElement[] frames = overflow.getStackTrace();
-      overflow.setStackTrace(Arrays.copyOf(frames, Math.min(frames.length, OVERFLOW_FRAMES)));
+      LogText.shortenTrace(overflow);
       LOG.error("{}", overflowMessage.get(), overflow);
     } else if (whileAnswering != null) {
       Exception both = new IllegalStateException("The error response failed", whileAnswering);

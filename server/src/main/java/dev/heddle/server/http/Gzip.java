@@ -1,6 +1,7 @@
 package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.HeaderSyntax;
 import java.io.BufferedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

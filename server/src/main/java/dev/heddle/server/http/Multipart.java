@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.HeaderSyntax;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaders;
 import java.io.ByteArrayOutputStream;

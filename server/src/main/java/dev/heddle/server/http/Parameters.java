@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.LogText;
 import io.netty.handler.codec.http.QueryStringDecoder;
 import java.nio.charset.Charset;
 import java.time.DateTimeException;

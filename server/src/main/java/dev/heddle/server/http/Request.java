@@ -2,6 +2,8 @@ package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.BodyLimits;
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.HeaderSyntax;
+import dev.heddle.server.http.internal.LogText;
 import dev.heddle.server.tls.TlsSession;
 import io.netty.handler.codec.http.DefaultHttpHeaders;
 import io.netty.handler.codec.http.HttpHeaderNames;

@@ -2,6 +2,7 @@ package dev.heddle.server.http;
 
 import dev.heddle.server.http.internal.ContentType;
 import dev.heddle.server.http.internal.Exchange;
+import dev.heddle.server.http.internal.HeaderSyntax;
 import dev.heddle.server.http.internal.Upgrade;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;

@@ -1,5 +1,6 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.LogText;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;

@@ -1,6 +1,7 @@
 package dev.heddle.server.http;
 
 import dev.heddle.coroutine.StackClass;
+import dev.heddle.server.http.internal.HeaderSyntax;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;

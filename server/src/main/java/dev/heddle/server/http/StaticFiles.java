@@ -1,17 +1,12 @@
 package dev.heddle.server.http;
 
+import dev.heddle.server.http.internal.HeaderSyntax;
 import java.io.IOException;
-import java.net.JarURLConnection;
-import java.net.URISyntaxException;
-import java.net.URL;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.Objects;
-import java.util.jar.JarEntry;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,7 +42,7 @@ public final class StaticFiles implements Handler {
     if (!Files.isDirectory(absolute)) {
       throw new IllegalArgumentException("There is no folder " + absolute + " to serve");
     }
-    return new StaticFiles(name -> findFile(absolute, name), "no-cache");
+    return new StaticFiles(name -> ContentLookup.findFile(absolute, name), "no-cache");
   }
 
   /** Serves the resources under a folder such as {@code public}, from the context class loader. */
@@ -66,7 +61,7 @@ public final class StaticFiles implements Handler {
               + folder
               + "\" would expose classes");
     }
-    return new StaticFiles(name -> findResource(loader, prefix, name), "no-cache");
+    return new StaticFiles(name -> ContentLookup.findResource(loader, prefix, name), "no-cache");
   }
 
   /**
@@ -74,7 +69,7 @@ public final class StaticFiles implements Handler {
    * trusted, so never build it from what the client sent.
    */
   public static Response file(Request request, Path file) throws IOException {
-    Content content = Files.exists(file) ? describe(file.toRealPath()) : null;
+    Content content = Files.exists(file) ? ContentLookup.describe(file.toRealPath()) : null;
     if (content == null) {
       throw new HttpException(404, "Not Found");
     }
@@ -135,52 +130,5 @@ public final class StaticFiles implements Handler {
       }
     }
     return true;
-  }
-
-  private static @Nullable Content findFile(Path folder, String name) throws IOException {
-    Path file;
-    try {
-      file = folder.resolve(name);
-    } catch (InvalidPathException e) {
-      return null;
-    }
-    if (!Files.exists(file)) {
-      return null;
-    }
-    Path real = file.toRealPath();
-    return real.startsWith(folder.toRealPath()) ? describe(real) : null;
-  }
-
-  private static @Nullable Content describe(Path real) throws IOException {
-    BasicFileAttributes attributes = Files.readAttributes(real, BasicFileAttributes.class);
-    return attributes.isRegularFile() && Files.isReadable(real)
-        ? Content.ofFile(real, attributes)
-        : null;
-  }
-
-  private static @Nullable Content findResource(ClassLoader loader, String prefix, String name)
-      throws IOException {
-    URL url = loader.getResource(prefix + "/" + name);
-    if (url == null) {
-      return null;
-    }
-    if (url.getProtocol().equals("file")) {
-      return findFile(folderOf(url, name), name);
-    }
-    if (url.openConnection() instanceof JarURLConnection jar) {
-      JarEntry entry = jar.getJarEntry();
-      return entry == null || entry.isDirectory() ? null : Content.ofJarEntry(url, entry);
-    }
-    throw new IOException("Only resources in folders and jars can be served, not " + url);
-  }
-
-  /** The folder in which a resource was found: a class path may have several with one name. */
-  private static Path folderOf(URL resource, String name) throws IOException {
-    try {
-      Path file = Path.of(resource.toURI());
-      return file.resolve("../".repeat(name.split("/", -1).length)).normalize();
-    } catch (URISyntaxException e) {
-      throw new IOException("The class loader gave an invalid URL: " + resource, e);
-    }
   }
 }

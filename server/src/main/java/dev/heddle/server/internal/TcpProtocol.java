@@ -5,16 +5,15 @@ import dev.heddle.coroutine.internal.Site;
 import dev.heddle.coroutine.internal.Strand;
 import dev.heddle.server.ListenerOptions;
 import dev.heddle.server.TcpHandler;
+import dev.heddle.server.http.internal.LogText;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Arrays;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Plain TCP: one handler, holding one stack, for the life of each connection. */
 public final class TcpProtocol extends Protocol {
   private static final Logger LOG = LoggerFactory.getLogger(TcpProtocol.class);
-  private static final int OVERFLOW_FRAMES = 32;
 
   private final TcpHandler handler;
 
@@ -66,10 +65,8 @@ public final class TcpProtocol extends Protocol {
 
     private void log(Throwable failure) {
       Object peer = connection.remoteAddress();
-      if (failure instanceof StackOverflowError) {
-        // The top frames show the recursion; a thousand more would let a client flood the log.
-        StackTraceElement[] frames = failure.getStackTrace();
-        failure.setStackTrace(Arrays.copyOf(frames, Math.min(frames.length, OVERFLOW_FRAMES)));
+      if (failure instanceof StackOverflowError overflow) {
+        LogText.shortenTrace(overflow);
         LOG.error("{}", site.noteOverflow(), failure);
       } else if (failure instanceof CancelledException && Strand.current().isCancelled()) {
         LOG.debug("{}: the handler for {} was cancelled", site.name(), peer);

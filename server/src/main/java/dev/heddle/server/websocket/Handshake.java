@@ -4,10 +4,10 @@ import dev.heddle.server.http.Handler;
 import dev.heddle.server.http.HttpException;
 import dev.heddle.server.http.Request;
 import dev.heddle.server.http.Response;
+import dev.heddle.server.http.internal.HeaderSyntax;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -83,10 +83,7 @@ final class Handshake implements Handler {
   }
 
   private static List<String> members(Request request, String header) {
-    return request.headers().all(header).stream()
-        .flatMap(line -> Arrays.stream(line.split(",", -1)))
-        .map(String::strip)
-        .toList();
+    return HeaderSyntax.members(request.headers().all(header));
   }
 
   private static String accept(String key) {

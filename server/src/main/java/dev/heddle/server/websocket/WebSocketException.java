@@ -1,5 +1,6 @@
 package dev.heddle.server.websocket;
 
+import dev.heddle.server.http.internal.LogText;
 import java.io.IOException;
 
 /** A WebSocket has failed, or was used after its close. A handler need not catch it. */
@@ -21,11 +22,6 @@ public final class WebSocketException extends IOException {
 
   /** The reason may be the peer's, and must not forge a line of a log. */
   private static String suffix(String reason) {
-    StringBuilder text = new StringBuilder(reason.isEmpty() ? "" : ": ");
-    for (int i = 0; i < reason.length(); i++) {
-      char c = reason.charAt(i);
-      text.append(Character.isISOControl(c) ? ' ' : c);
-    }
-    return text.toString();
+    return reason.isEmpty() ? "" : ": " + LogText.oneLine(reason);
   }
 }

@@ -1,9 +1,11 @@
 package dev.heddle.server.websocket;
 
+import dev.heddle.server.http.internal.HeaderSyntax;
+import dev.heddle.server.http.internal.Origins;
+import dev.heddle.server.internal.Settings;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.regex.Pattern;
 
 /**
  * How a WebSocket route behaves. Immutable: start from {@link #DEFAULT}. A bad value throws {@link
@@ -15,7 +17,6 @@ public final class WebSocketOptions {
       new WebSocketOptions(
           4 << 20, List.of(), Origins.SAME, Duration.ofSeconds(30), Duration.ofSeconds(5));
 
-  private static final Pattern TOKEN = Pattern.compile("[\\w!#$%&'*+.^`|~-]+");
   private static final int LARGEST_LIMIT = 1 << 30;
 
   private final int maxMessageBytes;
@@ -49,7 +50,7 @@ public final class WebSocketOptions {
   /** Agrees on the first of these that the client offers, or on none if it offers none of them. */
   public WebSocketOptions withSubprotocols(String... names) {
     for (String name : names) {
-      if (!TOKEN.matcher(name).matches()) {
+      if (!HeaderSyntax.isToken(name)) {
         throw new IllegalArgumentException(
             "\"" + name + "\" is not a subprotocol: give each as one word, such as chat.v2");
       }
@@ -76,9 +77,7 @@ public final class WebSocketOptions {
    * again. Zero turns pings off.
    */
   public WebSocketOptions withPingInterval(Duration interval) {
-    if (interval.isNegative()) {
-      throw new IllegalArgumentException("pingInterval must not be negative, but is " + interval);
-    }
+    Settings.notNegative("pingInterval", interval);
     return new WebSocketOptions(maxMessageBytes, subprotocols, origins, interval, closeTimeout);
   }
 
@@ -87,10 +86,7 @@ public final class WebSocketOptions {
    * has ended. The default is 5 seconds.
    */
   public WebSocketOptions withCloseTimeout(Duration timeout) {
-    if (timeout.isNegative() || timeout.isZero()) {
-      throw new IllegalArgumentException(
-          "closeTimeout must be longer than zero, but is " + timeout);
-    }
+    Settings.positive("closeTimeout", timeout);
     return new WebSocketOptions(maxMessageBytes, subprotocols, origins, pingInterval, timeout);
   }
 

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.heddle.coroutine.ByteSize;
 import dev.heddle.server.http.internal.BodyLimits;
+import dev.heddle.server.http.internal.HeaderSyntax;
 import dev.heddle.server.http.internal.Routes;
 import java.io.ByteArrayInputStream;
 import java.io.FilterInputStream;

@@ -190,6 +190,23 @@ class MiddlewareTest {
   }
 
   @Test
+  void corsKeepsToTheMethodsAndHeadersThatItLists() throws Exception {
+    String origin = "http://my_app:3000";
+    Cors cors =
+        Cors.builder()
+            .allowedOrigins(origin)
+            .allowedMethods("get", "put")
+            .allowedHeaders("X-A")
+            .build();
+    Router router = Router.builder().use(cors).build();
+    Response preflight =
+        call(router, "OPTIONS", "/", "Origin", origin, "Access-Control-Request-Method", "DELETE");
+    assertThat(preflight.header("Access-Control-Allow-Origin")).contains(origin);
+    assertThat(preflight.header("Access-Control-Allow-Methods")).contains("GET, PUT");
+    assertThat(preflight.header("Access-Control-Allow-Headers")).contains("X-A");
+  }
+
+  @Test
   void corsRefusesPoliciesThatCannotBeMeant() {
     assertThatThrownBy(() -> Cors.builder().allowedOrigins("*").allowCredentials(true).build())
         .hasMessageContaining("any site");

@@ -3,6 +3,8 @@ package dev.heddle.server.testing;
 import static dev.heddle.server.testing.Eventually.eventually;
 
 import dev.heddle.coroutine.Coroutines;
+import dev.heddle.server.http.Handler;
+import dev.heddle.server.http.Response;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -22,6 +24,14 @@ public final class Gate {
   public void block() throws Exception {
     arrivals.incrementAndGet();
     opened.get(2 * Eventually.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+  }
+
+  /** A handler that parks here, and then answers "held". */
+  public Handler holder() {
+    return request -> {
+      park();
+      return Response.text("held");
+    };
   }
 
   public int arrivals() {

@@ -148,6 +148,8 @@ class HandshakeTest {
   @Test
   void badOptionsSayWhatToWrite() {
     WebSocketOptions options = WebSocketOptions.DEFAULT;
+    assertThatThrownBy(() -> options.withAllowedOrigins("https://a.example,b.example"))
+        .hasMessageContaining("is not an origin");
     assertThatThrownBy(() -> options.withAllowedOrigins("app.example"))
         .hasMessageContaining("https://app.example.com");
     assertThatThrownBy(() -> options.withSubprotocols("a, b")).hasMessageContaining("one word");

@@ -1,4 +1,4 @@
-package dev.heddle.server.websocket;
+package dev.heddle.server.http.internal;
 
 import java.util.List;
 import java.util.Locale;
@@ -8,21 +8,23 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * The pages that may open a WebSocket. Browsers send cookies with a handshake from any page, and
- * CORS does not apply to it, so the server has to check.
+ * The pages that may open a WebSocket, and the spelling of origins, which CORS shares. Browsers
+ * send cookies with a handshake from any page, and CORS does not apply to it, so the server has to
+ * check.
  */
-record Origins(Set<String> others) {
-  static final Origins SAME = new Origins(Set.of());
+public record Origins(Set<String> others) {
+  public static final Origins SAME = new Origins(Set.of());
 
-  private static final String ANY = "*";
-  private static final Pattern ORIGIN = Pattern.compile("([a-z][a-z0-9+.-]*)://([^/?#@*\\s]+)/?");
+  public static final String ANY = "*";
+  private static final Pattern ORIGIN =
+      Pattern.compile("([a-z][a-z0-9+.-]*)://((?:[\\w.-]+|\\[[0-9a-f:.]+])(?::\\d{1,5})?)/?");
 
-  static Origins alsoAllowing(List<String> origins) {
+  public static Origins alsoAllowing(List<String> origins) {
     return new Origins(origins.stream().map(Origins::check).collect(Collectors.toSet()));
   }
 
   /** The scheme is left out of "same", because a proxy in front may have ended TLS. */
-  boolean allows(String origin, String host) {
+  public boolean allows(String origin, String host) {
     String page = normal(origin);
     return others.contains(ANY)
         || others.contains(page)
@@ -30,11 +32,14 @@ record Origins(Set<String> others) {
         || page.equals(normal("https://" + host));
   }
 
-  private static String check(String origin) {
+  /** Returns a configured origin as browsers send it, or {@link #ANY}. */
+  public static String check(String origin) {
     String normal = normal(origin);
     if (!normal.equals(ANY) && !ORIGIN.matcher(normal).matches()) {
       throw new IllegalArgumentException(
-          "\"" + origin + "\" is not an origin: write it as https://app.example.com, or * for all");
+          "\""
+              + origin
+              + "\" is not an origin: give a scheme and a host, as in https://app.example.com, or * for all");
     }
     return normal;
   }

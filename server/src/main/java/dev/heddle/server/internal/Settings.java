@@ -1,12 +1,12 @@
-package dev.heddle.server;
+package dev.heddle.server.internal;
 
 import java.time.Duration;
 
 /** Checks on the values that builders are given. */
-final class Settings {
+public final class Settings {
   private Settings() {}
 
-  static long inRange(String name, long value, long min, long max) {
+  public static long inRange(String name, long value, long min, long max) {
     if (value < min || value > max) {
       String range =
           max >= Integer.MAX_VALUE && value < min
@@ -17,18 +17,18 @@ final class Settings {
     return value;
   }
 
-  static int positive(String name, long value) {
+  public static int positive(String name, long value) {
     return (int) inRange(name, value, 1, Integer.MAX_VALUE);
   }
 
-  static Duration positive(String name, Duration value) {
+  public static Duration positive(String name, Duration value) {
     if (value.isNegative() || value.isZero()) {
       throw new IllegalArgumentException(name + " must be longer than zero, but is " + value);
     }
     return value;
   }
 
-  static Duration notNegative(String name, Duration value) {
+  public static Duration notNegative(String name, Duration value) {
     if (value.isNegative()) {
       throw new IllegalArgumentException(name + " must not be negative, but is " + value);
     }

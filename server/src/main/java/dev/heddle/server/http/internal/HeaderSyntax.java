@@ -1,4 +1,4 @@
-package dev.heddle.server.http;
+package dev.heddle.server.http.internal;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -6,10 +6,10 @@ import java.util.Locale;
 import org.jspecify.annotations.Nullable;
 
 /** The grammar that header fields share (RFC 9110, section 5). */
-final class HeaderSyntax {
+public final class HeaderSyntax {
   private HeaderSyntax() {}
 
-  static boolean isToken(String text) {
+  public static boolean isToken(String text) {
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
       if (c <= ' ' || c >= 0x7f || "\"(),/:;<=>?@[\\]{}".indexOf(c) >= 0) {
@@ -19,7 +19,7 @@ final class HeaderSyntax {
     return !text.isEmpty();
   }
 
-  static String checkToken(String what, String text) {
+  public static String checkToken(String what, String text) {
     if (!isToken(text)) {
       throw new IllegalArgumentException(
           "\"%s\" is not a valid %s: use letters, digits and hyphens"
@@ -29,7 +29,7 @@ final class HeaderSyntax {
   }
 
   /** Returns the value without the space around it, if it cannot break out of its line. */
-  static String checkValue(String name, String value) {
+  public static String checkValue(String name, String value) {
     for (int i = 0; i < value.length(); i++) {
       char c = value.charAt(i);
       if ((c < ' ' && c != '\t') || c == 0x7f || c > 0xff) {
@@ -42,7 +42,7 @@ final class HeaderSyntax {
   }
 
   /** The members of a comma-separated list that may be spread over several lines. */
-  static List<String> members(List<String> lines) {
+  public static List<String> members(List<String> lines) {
     List<String> members = new ArrayList<>();
     for (String line : lines) {
       for (String member : line.split(",", -1)) {
@@ -55,13 +55,13 @@ final class HeaderSyntax {
   }
 
   /** What stands before a value's parameters, in lower case. */
-  static String withoutParameters(String value) {
+  public static String withoutParameters(String value) {
     int end = value.indexOf(';');
     return (end < 0 ? value : value.substring(0, end)).trim().toLowerCase(Locale.ROOT);
   }
 
   /** The first parameter of that name in a value such as {@code text/plain; charset="utf-8"}. */
-  static @Nullable String parameter(String value, String name) {
+  public static @Nullable String parameter(String value, String name) {
     int separator = value.indexOf(';');
     while (separator >= 0) {
       int at = separator + 1;
