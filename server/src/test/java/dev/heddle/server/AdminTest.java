@@ -11,6 +11,7 @@ import dev.heddle.coroutine.internal.LoopGroup;
 import dev.heddle.coroutine.internal.LoopJob;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
+import dev.heddle.server.testing.FrameClient;
 import dev.heddle.server.testing.Gate;
 import dev.heddle.server.testing.LeakCheck;
 import dev.heddle.server.testing.LogCapture;
@@ -127,6 +128,31 @@ class AdminTest {
   }
 
   @Test
+  void http2StreamsAreCountedLikeOtherRequests() throws Exception {
+    try (TestServer server = TestServer.start(builder -> builder.http(0, routes).admin(0))) {
+      FrameClient client = new FrameClient(server.connect());
+      assertThat(client.get(1, "/item/1").outcome()).isEqualTo("1 DATA item 1 END");
+      assertThat(client.get(3, "/item/x").outcome()).endsWith(" END");
+      client.get(5, "/hold");
+      gate.awaitArrivals(1);
+      client.reset(5);
+      String requests = "heddle_http_requests_total{";
+      eventually()
+          .untilAsserted(
+              () ->
+                  assertThat(series(server))
+                      .containsEntry(requests + ITEM + ",status=\"2xx\"}", 1.0)
+                      .containsEntry(requests + ITEM + ",status=\"4xx\"}", 1.0)
+                      .containsEntry(
+                          requests + "listener=\"http\",route=\"GET /hold\",status=\"4xx\"}", 1.0)
+                      .containsEntry(
+                          "heddle_http_request_duration_seconds_count{" + ITEM + "}", 2.0)
+                      .containsEntry("heddle_connections_open", 1.0)
+                      .containsEntry("heddle_connections_accepted_total", 1.0));
+    }
+  }
+
+  @Test
   void itAnswersWhenStacksAndConnectionsAreSpent() throws Exception {
     try (LogCapture log = new LogCapture();
         StackPool pool = StackPool.builder().budget(1 << 20).maxWait(Duration.ZERO).build();
@@ -157,19 +183,23 @@ class AdminTest {
   @Test
   @Tag("once")
   void whileDrainingItIsUnreadyAndHealthyAndNewClientsAreServedFirst() throws Exception {
+    Limits sweptOften = Limits.builder().tlsHandshakeTimeout(Duration.ofMillis(80)).build();
     try (TestServer server =
         TestServer.start(
             builder ->
                 builder
                     .http(0, routes)
                     .admin(0)
+                    .limits(sweptOften)
                     .drainDelay(Duration.ofSeconds(1))
                     .gracePeriod(Duration.ofSeconds(30)))) {
       RawClient inFlight = server.connect().get("/hold");
+      FrameClient http2 = new FrameClient(server.connect()).sync();
       gate.awaitArrivals(1);
       Thread closer = new Thread(server.server()::close);
       closer.start();
       eventually().until(() -> !server.server().isReady());
+      assertThat(http2.next()).isEqualTo("GOAWAY 2147483647 NO_ERROR");
       assertThat(server.get("/item/1")).hasToString("200 item 1");
       eventually().until(() -> "close".equalsIgnoreCase(server.get("/").header("Connection")));
       assertThat(admin(server, "/ready")).hasToString("503 draining\n");

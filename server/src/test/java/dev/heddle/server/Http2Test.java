@@ -294,6 +294,35 @@ class Http2Test {
   }
 
   @Test
+  void aBodyBelowTheMinimumRateCostsItsStreamButASlowHandlerDoesNot() throws Exception {
+    try (TestServer server = serve(Limits.builder().minBodyRate(1 << 20, Duration.ofMillis(40)))) {
+      FrameClient client = new FrameClient(server.connect()).initialWindow(100).get(1, "/park");
+      assertThat(client.post(3, "/text").data(3, "a", false).next()).isEqualTo("3 RST CANCEL");
+      assertThat(client.get(5, "/whole/1000").outcome()).isEqualTo("5 RST CANCEL");
+      assertThat(client.get(7, "/endless").outcome()).isEqualTo("7 RST CANCEL");
+      gate.open();
+      assertThat(client.outcome()).isEqualTo("1 DATA done END");
+      eventually().until(() -> server.stacksInUse() == 0);
+    }
+  }
+
+  @Test
+  void aRequestThatCrossesTheFirstGoAwayIsServed() throws Exception {
+    try (TestServer server = TestServer.http(routes)) {
+      FrameClient client = new FrameClient(server.connect()).get(1, "/headers");
+      // The client answers the ping behind the GOAWAY only when it reads that far.
+      assertThat(client.next()).isEqualTo("1 HEADERS 200");
+      assertThat(client.next()).isEqualTo("GOAWAY 2147483647 NO_ERROR");
+      client.get(3, "/park");
+      assertThat(client.next()).isEqualTo("1 DATA HTTP/2.0 END");
+      assertThat(client.next()).isEqualTo("GOAWAY 3 NO_ERROR");
+      gate.open();
+      assertThat(client.outcome()).isEqualTo("3 DATA done END");
+      assertThat(client.next()).isEqualTo("CLOSED");
+    }
+  }
+
+  @Test
   void shutdownSendsGoAwayAndLetsStreamsFinish() throws Exception {
     try (TestServer server =
         TestServer.start(builder -> builder.gracePeriod(Duration.ofSeconds(30)).http(0, routes))) {

@@ -11,6 +11,7 @@ import dev.heddle.server.http.Request;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
 import dev.heddle.server.testing.Certificates;
+import dev.heddle.server.testing.FrameClient;
 import dev.heddle.server.testing.LogCapture;
 import dev.heddle.server.testing.Programs;
 import dev.heddle.server.testing.RawClient;
@@ -21,6 +22,7 @@ import java.net.SocketAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HexFormat;
+import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -75,6 +77,17 @@ class ProxyTest {
   }
 
   @Test
+  void everyHttp2StreamHasTheNamedPeer() throws Exception {
+    try (TestServer server = TestServer.start(b -> b.http(behind(LOOPBACK).build(), PEER))) {
+      for (String header : List.of(V1, bytes(V2 + "2111000c" + "cb007107c000020115b301bb"))) {
+        FrameClient client = new FrameClient(server.connect(), header + FrameClient.PREFACE);
+        assertThat(client.get(1, "/").outcome()).isEqualTo("1 DATA 203.0.113.7:5555 END");
+        assertThat(client.get(3, "/").outcome()).isEqualTo("3 DATA 203.0.113.7:5555 END");
+      }
+    }
+  }
+
+  @Test
   void aTcpHandlerSeesBothEndsAndMaySpeakFirst() throws Exception {
     TcpHandler handler =
         connection -> {
@@ -96,6 +109,7 @@ class ProxyTest {
     try (TestServer server = TestServer.start(b -> b.http(options, routes))) {
       String site = " --haproxy-protocol --cacert root.pem https://localhost:" + server.port();
       assertThat(Programs.curl(folder, "--http1.1" + site)).isEqualTo("HTTP/1.1");
+      assertThat(Programs.curl(folder, "--http2" + site)).isEqualTo("HTTP/2.0");
     }
   }
 

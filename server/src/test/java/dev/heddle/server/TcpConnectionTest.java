@@ -20,6 +20,7 @@ import dev.heddle.server.testing.SampleRoutes;
 import dev.heddle.server.testing.TestServer;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
@@ -53,6 +54,30 @@ class TcpConnectionTest {
       Background sender = Background.run(() -> client.send(sent).shutdownOutput());
       assertThat(Arrays.mismatch(client.input().readAllBytes(), sent)).isEqualTo(-1);
       sender.join();
+    }
+  }
+
+  @Test
+  void thePeersHalfCloseDoesNotGetInputPastAFullInbox() throws Exception {
+    int capacity = 32 << 10;
+    byte[] sent = pattern(capacity + 16_000);
+    Gate gate = new Gate();
+    CompletableFuture<InputStream> accepted = new CompletableFuture<>();
+    TcpHandler lateEcho =
+        connection -> {
+          accepted.complete(connection.inputStream());
+          gate.park();
+          echo(connection);
+        };
+    try (TestServer server = TestServer.tcp(lateEcho)) {
+      RawClient client = server.connect().send(Arrays.copyOf(sent, capacity));
+      InputStream inbox = accepted.get();
+      eventually().until(() -> inbox.available() == capacity);
+      // Little enough for the kernel to take, so that the FIN behind it arrives.
+      client.send(Arrays.copyOfRange(sent, capacity, sent.length)).shutdownOutput();
+      assertThat(Plateau.of(inbox::available)).isEqualTo(capacity);
+      gate.open();
+      assertThat(Arrays.mismatch(client.input().readAllBytes(), sent)).isEqualTo(-1);
     }
   }
 

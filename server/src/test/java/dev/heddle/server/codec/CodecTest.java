@@ -209,6 +209,38 @@ class CodecTest {
   }
 
   @Test
+  void aDecoderThatBlocksHoldsUpOnlyItsOwnConnection() throws Exception {
+    Gate gate = new Gate();
+    Codec<String, String> blocking =
+        Codec.of(
+            String.class,
+            String.class,
+            pipeline ->
+                pipeline.addLast(
+                    new LineBasedFrameDecoder(20),
+                    new StringDecoder(UTF_8),
+                    new LineEncoder(LineSeparator.UNIX, UTF_8),
+                    new ChannelInboundHandlerAdapter() {
+                      @Override
+                      public void channelRead(ChannelHandlerContext context, Object line)
+                          throws Exception {
+                        if (line.equals("block")) {
+                          gate.block();
+                        }
+                        context.fireChannelRead(line);
+                      }
+                    }));
+    try (TestServer server = TestServer.tcp(blocking.handler(CodecTest::echo))) {
+      RawClient blocked = server.connect().send("block\n");
+      gate.awaitArrivals(1);
+      assertThat(server.connect().send("quick\n").shutdownOutput().readToEnd())
+          .isEqualTo("quick\n");
+      gate.open();
+      assertThat(blocked.shutdownOutput().readToEnd()).isEqualTo("block\n");
+    }
+  }
+
+  @Test
   void missingDecoderIsLoggedAsAnError() throws Exception {
     Codec<String, String> bare = Codec.of(String.class, String.class, pipeline -> {});
     try (LogCapture log = new LogCapture();

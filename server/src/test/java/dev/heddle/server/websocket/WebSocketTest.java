@@ -26,6 +26,8 @@ import dev.heddle.server.testing.Certificates;
 import dev.heddle.server.testing.Gate;
 import dev.heddle.server.testing.LogCapture;
 import dev.heddle.server.testing.Plateau;
+import dev.heddle.server.testing.RawClient;
+import dev.heddle.server.testing.SampleRoutes;
 import dev.heddle.server.testing.TestServer;
 import java.io.IOException;
 import java.net.URI;
@@ -234,6 +236,54 @@ class WebSocketTest {
       assertThat(first.send(FIN | MORE, "").read().bytes()).hasSize(piece.length);
       assertThat(RawSocket.open(server).send(FIN | BINARY, piece).read().opcode())
           .isEqualTo(BINARY);
+    }
+  }
+
+  @Test
+  void aMessageIsChargedFromItsFirstBytesUntilItIsReceivedOrLost() throws Exception {
+    Gate gate = new Gate();
+    WebSocketHandler lateEcho =
+        socket -> {
+          gate.park();
+          echo(socket);
+        };
+    Router router = SampleRoutes.builder().get("/", WebSocket.upgrade(lateEcho)).build();
+    try (TestServer server = TestServer.start(s -> s.maxTotalBodyBytes(300_000).http(0, router))) {
+      RawSocket halfAFrame = RawSocket.open(server);
+      halfAFrame.client().send(RawSocket.header(FIN | BINARY, 1 << 20)).send(new byte[500_000]);
+      assertThat(halfAFrame.readClose().code()).isEqualTo(1013);
+      assertThat(uploadStatus(server)).isEqualTo(200);
+
+      RawSocket socket = RawSocket.open(server);
+      beginLargeMessage(socket);
+      assertThat(uploadStatus(server)).as("with half a message").isEqualTo(503);
+      socket.send(FIN | MORE, "");
+      assertThat(uploadStatus(server)).as("with a message that waits").isEqualTo(503);
+      gate.open();
+      assertThat(socket.read().opcode()).isEqualTo(BINARY);
+      eventually().until(() -> uploadStatus(server) == 200);
+
+      beginLargeMessage(socket);
+      socket.client().reset();
+      eventually().until(() -> uploadStatus(server) == 200);
+    }
+  }
+
+  /** Leaves the server holding 256,000 bytes, of which it charges all but 128 KiB. */
+  private static void beginLargeMessage(RawSocket socket) throws IOException {
+    for (int i = 0; i < 8; i++) {
+      socket.send(i == 0 ? BINARY : MORE, new byte[32_000]).send(FIN | PING, "").read(PONG);
+    }
+  }
+
+  private static int uploadStatus(TestServer server) throws IOException {
+    try (RawClient client = new RawClient(server.port())) {
+      client.send(RawClient.head("POST", "/text", "Content-Length: 250000"));
+      int status = client.send(new byte[250_000]).reply().status();
+      if (status == 200) {
+        client.get("/plaintext").reply(); // By now the upload has given its memory back.
+      }
+      return status;
     }
   }
 
