@@ -136,8 +136,8 @@ public final class Limits {
     }
 
     /**
-     * If a handler leaves more of a body unread, the connection closes after the response. The
-     * default is 256 KiB.
+     * If a handler leaves more of a body unread, the connection closes after the response, or in
+     * HTTP/2 the stream is reset. The default is 256 KiB.
      */
     public Builder maxDrainBytes(long bytes) {
       maxDrainBytes = Settings.inRange("maxDrainBytes", bytes, 0, Long.MAX_VALUE);
@@ -163,9 +163,10 @@ public final class Limits {
     }
 
     /**
-     * A connection is closed once its handler has waited for the peer, to send or to take one body,
-     * for longer than {@code grace} plus a second per {@code bytesPerSecond} moved. The default is
-     * 256 bytes a second after 20 seconds. A rate of 0 turns the check off.
+     * A connection is closed, or an HTTP/2 stream reset, once its handler has waited for the peer,
+     * to send or to take one body, for longer than {@code grace} plus a second per {@code
+     * bytesPerSecond} moved. The default is 256 bytes a second after 20 seconds. A rate of 0 turns
+     * the check off.
      */
     public Builder minBodyRate(long bytesPerSecond, Duration grace) {
       minBodyRate = Settings.inRange("minBodyRate", bytesPerSecond, 0, Long.MAX_VALUE);
@@ -187,7 +188,8 @@ public final class Limits {
 
     /**
      * An HTTP connection that is idle for longer is closed, and so is any connection whose body or
-     * output makes no progress for this long. The default is 75 seconds.
+     * output makes no progress for this long. An HTTP/2 body costs only its stream. The default is
+     * 75 seconds.
      */
     public Builder idleTimeout(Duration timeout) {
       idleTimeout = Settings.positive("idleTimeout", timeout);

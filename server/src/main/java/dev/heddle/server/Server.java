@@ -59,6 +59,7 @@ public final class Server implements AutoCloseable {
    * The port of a listener.
    *
    * @param listener its name: {@code http} or {@code tcp} for the first unnamed one of each kind
+   * @throws IllegalArgumentException if no listener has that name, or it is on a Unix domain socket
    */
   public int port(String listener) {
     if (address(listener) instanceof InetSocketAddress address) {
@@ -68,7 +69,11 @@ public final class Server implements AutoCloseable {
         "Listener " + listener + " is on a Unix domain socket, which has no port: call address");
   }
 
-  /** The address that the listener of this name is bound to. */
+  /**
+   * The address that the listener of this name is bound to.
+   *
+   * @throws IllegalArgumentException if no listener has that name
+   */
   public SocketAddress address(String listener) {
     return running.address(listener);
   }
@@ -199,8 +204,9 @@ public final class Server implements AutoCloseable {
     }
 
     /**
-     * Bounds all the request bodies that are held whole at one time; past it a request gets 503.
-     * The default is a quarter of the heap.
+     * Bounds all the request bodies that are held whole at one time, together with large WebSocket
+     * messages. Past it a request gets 503, and a WebSocket is closed with code 1013. The default
+     * is a quarter of the heap.
      */
     public Builder maxTotalBodyBytes(long bytes) {
       maxTotalBodyBytes = Settings.inRange("maxTotalBodyBytes", bytes, 0, Long.MAX_VALUE);

@@ -18,9 +18,10 @@ import org.slf4j.LoggerFactory;
  *     pipeline.addLast(new LineBasedFrameDecoder(1024), new StringDecoder(), new LineEncoder()));
  * }</pre>
  *
- * <p>They run on the task that receives or sends, never on a loop. So a slow one holds up nobody
- * else, but one that relies on timers, such as {@code IdleStateHandler}, does not work: use the
- * connection's timeouts.
+ * <p>They run inside the call that receives or sends, on the caller's stack, and like any handler
+ * code hold up its loop until they return or the loop is handed off. They must not wait on Heddle's
+ * primitives. Their timers fire only when the next input or message comes by, so in place of {@code
+ * IdleStateHandler} use the connection's timeouts.
  *
  * @param <I> the messages that come in
  * @param <O> the messages that go out

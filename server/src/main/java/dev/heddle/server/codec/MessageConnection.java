@@ -53,7 +53,9 @@ public final class MessageConnection<I, O> implements AutoCloseable {
   }
 
   /**
-   * Parks until a message has been decoded. A call that is cancelled or times out loses nothing.
+   * Parks until a message has been decoded. A call that is cancelled or times out loses nothing,
+   * unless it is writing a reply from the codec's own handlers, which closes the connection as
+   * {@link #send} does.
    *
    * @return the message, or null at the end of input
    * @throws ProtocolException if a decoder fails or a message is over the limit. The messages

@@ -73,7 +73,10 @@ public final class Body {
     return new String(bytes(), charset);
   }
 
-  /** Reads the whole body as JSON with {@link JsonCodec#standard}. Invalid JSON is a 400. */
+  /**
+   * Reads the whole body as JSON with {@link JsonCodec#standard}. Invalid JSON, or {@code null}, is
+   * a 400.
+   */
   public <T> T json(Class<T> type) throws IOException {
     return json(type, JsonCodec.standard());
   }

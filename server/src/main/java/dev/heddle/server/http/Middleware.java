@@ -37,8 +37,8 @@ public interface Middleware {
   }
 
   /**
-   * Compresses text, JSON and XML for clients that accept gzip, unless the body is known to be
-   * under 1 KiB.
+   * Compresses text, JSON, XML, JavaScript and WebAssembly for clients that accept gzip. It leaves
+   * event streams, ranges, and bodies known to be under 1 KiB alone.
    */
   static Middleware gzip() {
     return new Gzip();

@@ -123,7 +123,8 @@ public final class Request {
 
   /**
    * Returns a path parameter as {@code parser} reads it, such as {@code UUID::fromString}. If the
-   * parser throws, the answer is a 400 that names the parameter.
+   * parser refuses it, as in {@link Parameters#get(String, Function)}, the answer is a 400 that
+   * names the parameter.
    */
   public <T> T param(String name, Function<String, T> parser) {
     return Parameters.parse("path parameter", name, param(name), parser, "valid");

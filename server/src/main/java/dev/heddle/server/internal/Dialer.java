@@ -57,8 +57,7 @@ public final class Dialer {
       if (failure != null && left <= 0) {
         break;
       }
-      // A share each, so that a silent address does not starve the others, but enough to succeed
-      // in.
+      // A share each, so that a silent address starves no other, but enough to succeed in.
       long nanos = Math.max(left / (addresses.size() - i), Math.min(left / 2, LEAST_SHARE_NANOS));
       InetSocketAddress address = new InetSocketAddress(addresses.get(i), port);
       try {

@@ -3,7 +3,8 @@ package dev.heddle.server.websocket;
 /**
  * Why a WebSocket ended, in the terms of RFC 6455, section 7.4.
  *
- * @param code one of the constants here, or an application's own from 3000 to 4999
+ * @param code a registered code, such as the constants here, or an application's own from 3000 to
+ *     4999
  * @param reason text for people, often empty. It may come from the peer.
  */
 public record CloseStatus(int code, String reason) {
