@@ -18,6 +18,7 @@ import dev.heddle.loadtest.benchmark.ScalingBenchmark;
 import dev.heddle.loadtest.benchmark.StallsBenchmark;
 import dev.heddle.loadtest.benchmark.StreamingBenchmark;
 import dev.heddle.loadtest.benchmark.TrickleBenchmark;
+import dev.heddle.loadtest.compare.CompareCommand;
 import dev.heddle.loadtest.torture.SoakCommand;
 import dev.heddle.loadtest.torture.TortureCommand;
 import java.math.BigDecimal;
@@ -44,6 +45,7 @@ import picocli.CommandLine.TypeConversionException;
     subcommands = {
       HttpCommand.class,
       EchoCommand.class,
+      CompareCommand.class,
       Lesson.class,
       MemoryBenchmark.class,
       PlaintextBenchmark.class,

@@ -38,7 +38,7 @@ abstract class Benchmark extends ReportingCommand {
   List<String> jvmFlags = new ArrayList<>();
 
   @Override
-  final boolean judgesSpeed() {
+  protected final boolean judgesSpeed() {
     return !quick;
   }
 

@@ -46,7 +46,7 @@ public final class BlockingBenchmark extends Benchmark {
   private record Entrant(String name, Launch launch, String path) {}
 
   @Override
-  void validate() {
+  protected void validate() {
     rounds.validate();
     if (poolThreads < 1) {
       throw new IllegalArgumentException("--pool-threads must be at least 1");
@@ -54,7 +54,7 @@ public final class BlockingBenchmark extends Benchmark {
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Descriptors.require(MANY);
     Cores cores = Cores.split();
     // The peers keep no metrics and no log ids either.

@@ -21,14 +21,14 @@ public final class BroadcastBenchmark extends Benchmark {
   int clients = 8000;
 
   @Override
-  void validate() {
+  protected void validate() {
     if (clients < 1) {
       throw new IllegalArgumentException("--clients must be at least 1");
     }
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     int count = quick ? Math.min(clients, QUICK_CLIENTS) : clients;
     int singles = quick ? 5 : 50;
     int bursts = quick ? 1 : 5;

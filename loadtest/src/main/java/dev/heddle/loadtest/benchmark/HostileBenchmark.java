@@ -52,7 +52,7 @@ public final class HostileBenchmark extends Benchmark {
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Section holdings = report.section("What the server holds");
     holdings.note(
         "Its timeouts are cut to 2 s, and its I/O buffers are unpooled so that each one counts. The"

@@ -32,7 +32,7 @@ public final class Http2Benchmark extends Benchmark {
   int streams = 16;
 
   @Override
-  void validate() {
+  protected void validate() {
     rounds.validate();
     if (connections < 1 || streams < 1) {
       throw new IllegalArgumentException("--connections and --streams must be at least 1");
@@ -40,7 +40,7 @@ public final class Http2Benchmark extends Benchmark {
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Cores cores = Cores.split();
     List<Launch> launches =
         List.of(

@@ -19,7 +19,7 @@ public final class IdleBenchmark extends Benchmark {
   private static final int CONNECTIONS = 64;
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     int seconds = quick ? 2 : 20;
     Section section = report.section("An idle server");
     section.note(

@@ -35,7 +35,7 @@ public final class JmhBenchmark extends Benchmark {
   String pattern = ".*";
 
   @Override
-  void measure(Report report) throws RunnerException {
+  protected void measure(Report report) throws RunnerException {
     List<String> flags = new ArrayList<>(jvmFlags);
     flags.add("--enable-native-access=ALL-UNNAMED");
     ChainedOptionsBuilder options =

@@ -79,7 +79,7 @@ public final class Lesson extends Benchmark {
   private record Outcome(Scenario scenario, Ramp ramp) {}
 
   @Override
-  void validate() {
+  protected void validate() {
     if (givenConnections != null && givenConnections < 100) {
       throw new IllegalArgumentException("--connections must be at least 100");
     }
@@ -89,7 +89,7 @@ public final class Lesson extends Benchmark {
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     chooseScale();
     Descriptors.require(connections);
     explain(report.section("The arithmetic for committed stacks"));

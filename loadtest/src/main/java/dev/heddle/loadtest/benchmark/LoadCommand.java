@@ -107,12 +107,12 @@ abstract class LoadCommand extends ReportingCommand {
 
   /** Reports get passed around, so this leaves out the arguments: a header may hold a secret. */
   @Override
-  final String title() {
+  protected final String title() {
     return "loadtest " + spec.name() + " " + targetName();
   }
 
   @Override
-  final void validate() {
+  protected final void validate() {
     load =
         Load.on(target(), connections)
             .pipeline(pipeline)
@@ -126,7 +126,7 @@ abstract class LoadCommand extends ReportingCommand {
   }
 
   @Override
-  final void measure(Report report) throws InterruptedException {
+  protected final void measure(Report report) throws InterruptedException {
     Descriptors.require(connections);
     List<Chart.Point> timeline = new ArrayList<>();
     LoadResult result;

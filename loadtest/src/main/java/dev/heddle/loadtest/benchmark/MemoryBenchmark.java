@@ -57,7 +57,7 @@ public final class MemoryBenchmark extends Benchmark {
   List<Part> parts = List.of(Part.values());
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Descriptors.require(scaled(parts.contains(Part.IDLE) ? 19_000 : 10_000));
     report.section("Method").note(Footprint.METHOD);
     for (Part part : parts) {

@@ -39,12 +39,12 @@ public final class OverheadBenchmark extends Benchmark {
   private long errors;
 
   @Override
-  void validate() {
+  protected void validate() {
     rounds.validate();
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Launch demo = demo(FIXED_HEAP).with("--loops=1").pinned(Cores.split());
     List<Launch> launches =
         List.of(

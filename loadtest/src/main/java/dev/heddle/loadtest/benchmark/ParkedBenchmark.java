@@ -17,14 +17,14 @@ public final class ParkedBenchmark extends Benchmark {
   private static final String HEAP = "-Xmx1750m";
 
   @Override
-  void validate() {
+  protected void validate() {
     if (Runtime.version().feature() < 21) {
       throw new IllegalArgumentException("SHARED tasks need JDK 21 or later: set JAVA_HOME");
     }
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     int count = quick ? 50_000 : 1_000_000;
     String subject = String.format(Locale.ROOT, "%,d tasks", count);
     Section section = report.section("Parked SHARED tasks");

@@ -18,7 +18,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -36,12 +35,12 @@ public final class PlaintextBenchmark extends Benchmark {
   int connections = 64;
 
   @Override
-  void validate() {
+  protected void validate() {
     rounds.validate();
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Cores cores = Cores.split();
     List<Launch> launches =
         List.of(
@@ -67,12 +66,7 @@ public final class PlaintextBenchmark extends Benchmark {
     }
     Chart chart = section.add(Chart.of("Throughput by round", "round", THROUGHPUT, null));
     for (Launch launch : launches) {
-      List<Double> samples = section.get(launch.name(), THROUGHPUT).samples();
-      chart.add(
-          launch.name(),
-          IntStream.range(0, samples.size())
-              .mapToObj(i -> new Chart.Point(i + 1, samples.get(i)))
-              .toList());
+      chart.addByRound(section.get(launch.name(), THROUGHPUT));
     }
     for (String metric : List.of(THROUGHPUT, EFFICIENCY)) {
       double ratio = section.ratio(HEDDLE, NETTY, metric);

@@ -1,6 +1,7 @@
 package dev.heddle.loadtest.benchmark;
 
 import dev.heddle.loadtest.report.Report;
+import dev.heddle.loadtest.report.Result;
 import dev.heddle.loadtest.report.TextReport;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -15,8 +16,8 @@ import picocli.CommandLine.Spec;
 
 /** A command that measures, writes its report even if it breaks off, and fails if a check does. */
 @SuppressWarnings("NullAway.Init") // Picocli fills the fields.
-abstract class ReportingCommand implements Callable<Integer> {
-  @Spec CommandSpec spec;
+public abstract class ReportingCommand implements Callable<Integer> {
+  @Spec protected CommandSpec spec;
 
   @Option(
       names = "--out",
@@ -24,24 +25,24 @@ abstract class ReportingCommand implements Callable<Integer> {
       paramLabel = "FOLDER",
       defaultValue = "results",
       description = "Where to write ${COMMAND-NAME}.json and ${COMMAND-NAME}.html.")
-  Path out;
+  protected Path out;
 
-  abstract void measure(Report report) throws Exception;
+  protected abstract void measure(Report report) throws Exception;
 
   /** Throws IllegalArgumentException if the arguments make no sense. Nothing has started yet. */
-  void validate() {}
+  protected void validate() {}
 
-  boolean judgesSpeed() {
+  protected boolean judgesSpeed() {
     return true;
   }
 
   /** The command as the report shows it. */
-  String title() {
+  protected String title() {
     return "loadtest " + String.join(" ", spec.commandLine().getParseResult().originalArgs());
   }
 
   @Override
-  public final Integer call() throws IOException {
+  public Integer call() throws IOException {
     try {
       validate();
     } catch (IllegalArgumentException e) {
@@ -66,21 +67,28 @@ abstract class ReportingCommand implements Callable<Integer> {
         e.printStackTrace(log);
       }
     }
-    PrintWriter terminal = spec.commandLine().getOut();
-    terminal.println(TextReport.render(report.result()));
-    terminal.flush();
     report.write(out, spec.name());
-    terminal.println("Report: " + out.resolve(spec.name() + ".html"));
-    terminal.flush();
+    show(report.result(), spec.name());
     return report.result().passed() ? 0 : 1;
   }
 
+  /** Presents a result whose page has been written under that name. */
+  protected void show(Result result, String name) throws IOException {
+    print(TextReport.render(result));
+    print("Report: " + out.resolve(name + ".html"));
+  }
+
+  protected final void print(String text) {
+    spec.commandLine().getOut().println(text);
+    spec.commandLine().getOut().flush();
+  }
+
   /** Where child servers' output goes. */
-  final Path log() {
+  protected final Path log() {
     return out.resolve(spec.name() + ".log");
   }
 
-  final void progress(String line) {
+  protected final void progress(String line) {
     spec.commandLine().getErr().println(line);
     spec.commandLine().getErr().flush();
   }

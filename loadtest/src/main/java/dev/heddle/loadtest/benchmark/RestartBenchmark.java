@@ -41,14 +41,14 @@ public final class RestartBenchmark extends Benchmark {
   private final Map<String, LoadRun> loads = new LinkedHashMap<>();
 
   @Override
-  void validate() {
+  protected void validate() {
     if (restarts < 1 || rate < 1) {
       throw new IllegalArgumentException("--restarts and --rate must be at least 1");
     }
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     int count = quick ? 2 : restarts;
     Section section = report.section("%d restarts behind HAProxy".formatted(count));
     section.note(

@@ -40,12 +40,12 @@ public final class ScalingBenchmark extends ReportingCommand {
   private final LongAdder checksum = new LongAdder();
 
   @Override
-  boolean judgesSpeed() {
+  protected boolean judgesSpeed() {
     return !quick;
   }
 
   @Override
-  void measure(Report report) throws Exception {
+  protected void measure(Report report) throws Exception {
     int tasks = quick ? 2_000 : 10_000;
     int warmUps = quick ? 1 : 3;
     int rounds = quick ? 2 : 7;

@@ -5,7 +5,7 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
 
 /** Reads an option such as {@code 512}, {@code 4k} or {@code 1.5GiB}. */
-final class Size implements ITypeConverter<Long> {
+public final class Size implements ITypeConverter<Long> {
   @Override
   public Long convert(String text) {
     try {

@@ -42,14 +42,14 @@ public final class StallsBenchmark extends Benchmark {
   private record Outcome(LoadResult quickRequests, LoadResult slowRequests) {}
 
   @Override
-  void validate() {
+  protected void validate() {
     if (rate < 1) {
       throw new IllegalArgumentException("--rate must be at least 1");
     }
   }
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     Cores cores = Cores.split();
     Section section = report.section("GET /plaintext at %,d requests/s".formatted(rate));
     section.note(

@@ -26,7 +26,7 @@ public final class StreamingBenchmark extends Benchmark {
   private static final long RESIDENT_TARGET = 256L << 20;
 
   @Override
-  void measure(Report report)
+  protected void measure(Report report)
       throws IOException, InterruptedException, ExecutionException, TimeoutException {
     long size = quick ? 200_000_000 : 2_000_000_000;
     Section section = report.section("%,d bytes each way, with -Xmx64m".formatted(size));

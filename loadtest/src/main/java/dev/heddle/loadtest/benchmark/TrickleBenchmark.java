@@ -28,7 +28,7 @@ public final class TrickleBenchmark extends Benchmark {
   private static final int PATIENCE_SECONDS = 90;
 
   @Override
-  void measure(Report report) throws IOException, InterruptedException {
+  protected void measure(Report report) throws IOException, InterruptedException {
     int clients = quick ? 500 : 5_000;
     Descriptors.require(clients);
     Launch launch =

@@ -17,10 +17,15 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
+import org.jspecify.annotations.Nullable;
 
 /** A server in a child process, which ends at the latest with this one. */
 public final class ChildServer implements AutoCloseable {
   private static final int PATIENCE_SECONDS = 60;
+  private static final int EXIT_SECONDS = 2;
+  private static final int QUIET_POLLS = 12;
+  private static final int QUIET_MILLIS = 40;
+  private static final String RESET_PEAK = "5";
   private static final String END_OF_OUTPUT = "";
 
   private final String name;
@@ -29,6 +34,7 @@ public final class ChildServer implements AutoCloseable {
   private final Thread killOnExit;
   private final BlockingQueue<String> answers = new ArrayBlockingQueue<>(16);
   private final Map<String, String> announced = new HashMap<>();
+  private @Nullable CompilerThreads compilers;
 
   private ChildServer(Launch launch, Path log) throws IOException {
     this.name = launch.name();
@@ -90,6 +96,51 @@ public final class ChildServer implements AutoCloseable {
     return process.info().totalCpuDuration().orElseThrow(this::ended);
   }
 
+  /** The part of its CPU time that went to a JVM's compilers. */
+  public Duration compilerTime() throws IOException {
+    try {
+      if (compilers == null) {
+        compilers = CompilerThreads.of(process.pid());
+      }
+      return compilers.cpuTime();
+    } catch (IOException e) {
+      throw process.isAlive() ? e : ended();
+    }
+  }
+
+  /** Lowers {@link Footprint#peakResident} to what is resident now. */
+  public void resetPeakMemory() throws IOException {
+    Files.writeString(Path.of("/proc/" + process.pid() + "/clear_refs"), RESET_PEAK);
+  }
+
+  /** Gives it a moment to finish its work, then stops it. See {@link Launch#pausable}. */
+  public void pauseWhenQuiet() throws IOException, InterruptedException {
+    for (int poll = 0; poll < QUIET_POLLS; poll++) {
+      Duration before = cpuTime();
+      Thread.sleep(QUIET_MILLIS);
+      if (cpuTime().equals(before)) {
+        break;
+      }
+    }
+    signal("STOP");
+  }
+
+  public void resume() throws IOException {
+    signal("CONT");
+  }
+
+  /** Ends its input and lets it clean up, even if it is paused. Kills it if it stays. */
+  public void dismiss() {
+    try {
+      resume();
+      process.getOutputStream().close();
+      process.onExit().completeOnTimeout(process, EXIT_SECONDS, SECONDS).join();
+    } catch (IOException expected) {
+      // It has ended already.
+    }
+    close();
+  }
+
   public Footprint footprint() throws IOException {
     try {
       return Footprint.of(process.pid());
@@ -124,6 +175,17 @@ public final class ChildServer implements AutoCloseable {
   public void close() {
     kill();
     Runtime.getRuntime().removeShutdownHook(killOnExit);
+  }
+
+  private void signal(String signal) throws IOException {
+    // The id of a process that has ended may be another's by now.
+    if (!process.isAlive()) {
+      throw ended();
+    }
+    String kill = "kill -s " + signal + " " + process.pid();
+    if (new ProcessBuilder("sh", "-c", kill).start().onExit().join().exitValue() != 0) {
+      throw new IOException("cannot send SIG" + signal + " to " + name);
+    }
   }
 
   private String nextAnswer() throws IOException, InterruptedException {

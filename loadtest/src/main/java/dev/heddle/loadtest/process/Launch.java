@@ -12,8 +12,12 @@ public record Launch(String name, List<String> command) {
 
   /** A Java program on this process's JDK. */
   public static Launch java(String name, List<String> arguments) {
-    String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
-    return new Launch(name, List.of(java, "--enable-native-access=ALL-UNNAMED")).with(arguments);
+    return java(name, Path.of(System.getProperty("java.home"), "bin", "java"), arguments);
+  }
+
+  public static Launch java(String name, Path java, List<String> arguments) {
+    return new Launch(name, List.of(java.toString(), "--enable-native-access=ALL-UNNAMED"))
+        .with(arguments);
   }
 
   public Launch with(List<String> arguments) {
@@ -24,6 +28,11 @@ public record Launch(String name, List<String> command) {
 
   public Launch with(String... arguments) {
     return with(List.of(arguments));
+  }
+
+  /** Has the kernel resume it if this process dies, so that it sees its input end. */
+  public Launch pausable() {
+    return new Launch(name, List.of("setpriv", "--pdeathsig", "CONT")).with(command);
   }
 
   public Launch pinned(Cores cores) {

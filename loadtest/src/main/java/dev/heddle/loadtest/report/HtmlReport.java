@@ -4,14 +4,20 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Objects;
 
 /** Renders a result as one page that needs no network: the data and the scripts are inside it. */
-final class HtmlReport {
+public final class HtmlReport {
   private static final String CHART_LIBRARY =
       "/META-INF/resources/webjars/echarts/5.3.1/dist/echarts.min.js";
 
   private HtmlReport() {}
+
+  public static void write(Result result, Path file) throws IOException {
+    Files.writeString(file, render(result));
+  }
 
   static String render(Result result) throws IOException {
     // Without "<", no text in the result can end the script element. It goes in last, so that

@@ -53,7 +53,7 @@ public final class Report {
   /** Writes NAME.json and NAME.html. */
   public void write(Path folder, String name) throws IOException {
     Files.writeString(folder.resolve(name + ".json"), result().toJson());
-    Files.writeString(folder.resolve(name + ".html"), HtmlReport.render(result()));
+    HtmlReport.write(result(), folder.resolve(name + ".html"));
   }
 
   private static Map<String, String> describeMachine() {

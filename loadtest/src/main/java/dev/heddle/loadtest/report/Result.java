@@ -2,12 +2,18 @@ package dev.heddle.loadtest.report;
 
 import com.fasterxml.jackson.annotation.JsonIgnoreProperties;
 import com.fasterxml.jackson.annotation.JsonProperty;
+import com.fasterxml.jackson.annotation.JsonSetter;
+import com.fasterxml.jackson.annotation.Nulls;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** What one run found. This record is the JSON file's format. */
 @JsonIgnoreProperties(value = "passed", allowGetters = true)
@@ -22,7 +28,10 @@ public record Result(
   /** Goes up when a field is removed or changes its meaning. */
   public static final int FORMAT = 1;
 
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final ObjectMapper JSON =
+      new ObjectMapper()
+          .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .setDefaultSetterInfo(JsonSetter.Value.construct(Nulls.FAIL, Nulls.FAIL));
 
   @JsonProperty
   public boolean passed() {
@@ -33,13 +42,38 @@ public record Result(
     return JSON.writerWithDefaultPrettyPrinter().writeValueAsString(this);
   }
 
+  public Optional<Section> section(String title) {
+    return sections.stream().filter(section -> section.title().equals(title)).findFirst();
+  }
+
+  /** Throws with a message for the user if the file is not a result in this format. */
   public static Result read(Path file) throws IOException {
-    JsonNode tree = JSON.readTree(file.toFile());
-    if (tree.path("format").asInt() != FORMAT) {
-      throw new IOException(
-          "%s has format %s, but this version reads format %d"
-              .formatted(file, tree.path("format").asText("none"), FORMAT));
+    if (!Files.isRegularFile(file)) {
+      throw new IOException("there is no file " + file);
     }
-    return JSON.treeToValue(tree, Result.class);
+    try {
+      JsonNode tree = JSON.readTree(file.toFile());
+      if (!tree.has("format")) {
+        throw notAResult(file, "it has no format field");
+      }
+      if (tree.path("format").asInt() != FORMAT) {
+        throw new IOException(
+            "%s has format %s, but this version reads format %d"
+                .formatted(file, tree.path("format"), FORMAT));
+      }
+      Result result = JSON.treeToValue(tree, Result.class);
+      if (result.sections.stream()
+          .flatMap(section -> section.measurements().stream())
+          .anyMatch(measurement -> measurement.samples().isEmpty())) {
+        throw notAResult(file, "a measurement has no samples");
+      }
+      return result;
+    } catch (JsonProcessingException e) {
+      throw notAResult(file, e.getOriginalMessage());
+    }
+  }
+
+  private static IOException notAResult(Path file, String why) {
+    return new IOException(file + " is not a result of loadtest: " + why);
   }
 }

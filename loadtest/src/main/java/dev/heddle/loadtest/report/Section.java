@@ -46,14 +46,23 @@ public record Section(
     Measurement below = get(baseline, metric);
     for (int round = 0; round < above.samples().size(); round++) {
       add(
-          subject + " / " + baseline + ", by round",
+          ratioRow(subject, baseline),
           metric,
           above.samples().get(round) / below.samples().get(round));
     }
     return above.median() / below.median();
   }
 
-  Optional<Measurement> find(String subject, String metric) {
+  /** The row that {@link #ratio} added. */
+  public Optional<Measurement> findRatio(String subject, String baseline, String metric) {
+    return find(ratioRow(subject, baseline), metric);
+  }
+
+  private static String ratioRow(String subject, String baseline) {
+    return subject + " / " + baseline + ", by round";
+  }
+
+  public Optional<Measurement> find(String subject, String metric) {
     return measurements.stream()
         .filter(each -> each.subject().equals(subject) && each.metric().equals(metric))
         .findFirst();

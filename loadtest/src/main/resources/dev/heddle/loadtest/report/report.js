@@ -37,9 +37,9 @@ function addFigures(measurements) {
   }
 }
 
-function lineSeries(line) {
+function seriesOf(line, type) {
   const data = line.points.map(point => [point.x, point.y]);
-  const series = {type: 'line', name: line.name, data, showSymbol: data.length <= 12};
+  const series = {type, name: line.name, data, showSymbol: data.length <= 12};
   if (line.ending) {
     series.markPoint = {
       symbol: 'diamond', symbolSize: 12,
@@ -91,7 +91,7 @@ function addChart(chart) {
       type: chart.logarithmic ? 'log' : 'value', max: chart.limit ? topWith(chart) : undefined,
       name: chart.yAxis, nameLocation: 'middle', nameGap: 55,
     },
-    series: [...chart.lines.map(lineSeries), ...(chart.limit ? [limitSeries(chart.limit)] : [])],
+    series: [...chart.lines.map(line => seriesOf(line, chart.bars ? 'bar' : 'line')), ...(chart.limit ? [limitSeries(chart.limit)] : [])],
   });
   addEventListener('resize', () => view.resize());
 }

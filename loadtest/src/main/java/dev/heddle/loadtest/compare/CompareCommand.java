@@ -1,0 +1,237 @@
+package dev.heddle.loadtest.compare;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import dev.heddle.loadtest.benchmark.ReportingCommand;
+import dev.heddle.loadtest.benchmark.Size;
+import dev.heddle.loadtest.generator.Descriptors;
+import dev.heddle.loadtest.process.Cores;
+import dev.heddle.loadtest.report.ChartImage;
+import dev.heddle.loadtest.report.HtmlReport;
+import dev.heddle.loadtest.report.Measurement;
+import dev.heddle.loadtest.report.Report;
+import dev.heddle.loadtest.report.Result;
+import dev.heddle.loadtest.report.Section;
+import dev.heddle.loadtest.report.TextReport;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Help.Visibility;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "compare",
+    description =
+        "Heddle beside Netty, Helidon, Vert.x, Jetty and Go, or one result beside another.")
+@SuppressWarnings("NullAway.Init") // Picocli and validate() fill the fields.
+public final class CompareCommand extends ReportingCommand {
+  private static final int FULL_ROUNDS = 5;
+  private static final long MIN_HEAP = 16 << 20;
+  private static final Duration MIN_TIME = Duration.ofMillis(100);
+
+  @Parameters(
+      arity = "0..2",
+      paramLabel = "RESULT.json",
+      showDefaultValue = Visibility.NEVER,
+      description = "Measure nothing: render one result again, or compare an old one with a new.")
+  List<Path> files = new ArrayList<>();
+
+  @Option(
+      names = "--only",
+      split = ",",
+      paramLabel = "WORKLOAD",
+      showDefaultValue = Visibility.NEVER,
+      description =
+          "Some of plaintext-64, pipelined, json, compute, hogs, plaintext-8000, wait, echo, jdbc,"
+              + " burst-http and burst-echo. plaintext and burst each mean both.")
+  List<String> only = new ArrayList<>();
+
+  @Option(
+      names = "--servers",
+      split = ",",
+      paramLabel = "SERVER",
+      showDefaultValue = Visibility.NEVER,
+      description = "Some of heddle, heddle-17, netty, netty-pool, helidon, vertx, jetty and go.")
+  List<String> servers = new ArrayList<>();
+
+  @Option(names = "--rounds", paramLabel = "N", description = "Interleaved rounds (default: 5).")
+  @Nullable Integer rounds;
+
+  @Option(
+      names = "--seconds",
+      paramLabel = "TIME",
+      description = "A round measures throughput this long, then latency (default: 1.5).")
+  @Nullable Duration seconds;
+
+  @Option(
+      names = "--warm-up",
+      paramLabel = "TIME",
+      description =
+          "The longest warm-up of a new process (default: 12). A later workload gets a third.")
+  @Nullable Duration warmUp;
+
+  @Option(names = "--quick", description = "One brief round, to see that everything works.")
+  boolean quick;
+
+  @Option(names = "--connections", paramLabel = "N", description = "For the workloads with many.")
+  int connections = 8000;
+
+  @Option(
+      names = "--timeout",
+      paramLabel = "TIME",
+      defaultValue = "10s",
+      description = "How long a connection or a reply may take.")
+  Duration timeout;
+
+  @Option(
+      names = "--heap",
+      paramLabel = "SIZE",
+      defaultValue = "512m",
+      converter = Size.class,
+      description = "Every server's heap.")
+  Long heap;
+
+  @Option(
+      names = {"--server-flag", "--jvm-flag"},
+      paramLabel = "FLAG",
+      showDefaultValue = Visibility.NEVER,
+      description = "A flag for every server's JVM, as in --server-flag=-XX:+UseG1GC. Repeatable.")
+  List<String> serverFlags = new ArrayList<>();
+
+  @Option(
+      names = "--baseline-java",
+      paramLabel = "JDK",
+      description = "The JDK of heddle-17 (default: this one, if it is 17).")
+  @Nullable String baselineJava;
+
+  private final List<String> skipped = new ArrayList<>();
+  private Launcher launcher;
+  private Plan plan;
+
+  @Override
+  public Integer call() throws IOException {
+    if (files.isEmpty()) {
+      return super.call();
+    }
+    Result result;
+    String name;
+    try {
+      result = Result.read(files.get(0));
+      name = files.get(0).getFileName().toString().replaceFirst("(?i)\\.json$", "");
+      if (files.size() == 2) {
+        result = Difference.between(result, Result.read(files.get(1)), title());
+        name = "difference";
+      }
+      Files.createDirectories(out);
+    } catch (IOException | IllegalArgumentException e) {
+      throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+    }
+    HtmlReport.write(result, out.resolve(name + ".html"));
+    show(result, name);
+    return 0;
+  }
+
+  @Override
+  protected void validate() {
+    List<Workload> workloads = Names.select(Workload.values(), only, "--only");
+    List<Peer> wanted = Names.select(Peer.values(), servers, "--servers");
+    int count = Objects.requireNonNullElse(rounds, quick ? 1 : FULL_ROUNDS);
+    Duration window = Objects.requireNonNullElse(seconds, Duration.ofMillis(quick ? 300 : 1500));
+    Duration warm = Objects.requireNonNullElse(warmUp, Duration.ofSeconds(quick ? 1 : 12));
+    require(count > 0 && connections > 0, "--rounds and --connections must be at least 1");
+    require(
+        List.of(window, warm, timeout).stream().allMatch(time -> time.compareTo(MIN_TIME) >= 0),
+        "--seconds, --warm-up and --timeout must be at least 100ms");
+    require(heap >= MIN_HEAP, "--heap must be at least 16m");
+    launcher = new Launcher(baselineJava, heap, serverFlags);
+    List<Peer> peers = new ArrayList<>();
+    for (Peer peer : wanted) {
+      launcher
+          .whyMissing(peer)
+          .ifPresentOrElse(
+              reason -> skipped.add("Skipped %s: %s.".formatted(peer, reason)),
+              () -> peers.add(peer));
+    }
+    List<Workload> served =
+        workloads.stream().filter(work -> peers.stream().anyMatch(p -> p.serves(work))).toList();
+    require(
+        !served.isEmpty(),
+        ("none of these servers runs these workloads. " + String.join(" ", skipped)).strip());
+    plan = new Plan(served, peers, count, window, warm, timeout, connections);
+  }
+
+  @Override
+  protected boolean judgesSpeed() {
+    return !quick && plan.rounds() >= FULL_ROUNDS;
+  }
+
+  @Override
+  protected void measure(Report report) throws IOException, InterruptedException {
+    for (Workload workload : plan.workloads()) {
+      Descriptors.require(workload.connections(plan.crowd()));
+    }
+    skipped.forEach(this::progress);
+    // The client collects before each measurement, and a heap that shrank then would fill in it.
+    ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+        .setVMOption("MaxHeapFreeRatio", "100");
+    try (Lineup lineup = new Lineup(launcher, Cores.split(), log())) {
+      Comparison comparison = new Comparison(plan, lineup, report, this::progress);
+      describeMethod(report.section("Method"));
+      for (Workload workload : plan.workloads()) {
+        comparison.run(workload);
+        report.write(out, spec.name());
+      }
+      comparison.finish();
+    }
+  }
+
+  @Override
+  protected void show(Result result, String name) throws IOException {
+    print(TextReport.markdown(result));
+    print("Report: " + out.resolve(name + ".html"));
+    Optional<Section> overview = result.section(Overview.TITLE);
+    if (overview.isPresent() && !overview.get().charts().isEmpty()) {
+      Path image = out.resolve(name + ".png");
+      ChartImage.writeBars(overview.get().charts().get(0), image);
+      print("Chart: " + image);
+    }
+  }
+
+  private void describeMethod(Section method) throws IOException {
+    method.note(
+        ("The server has one core, and the client another. Warm-up lasts until the server's"
+                + " compilers are idle, or %s s at most. Rounds: %d, interleaved, each with %s s of"
+                + " closed loop and as long at a fixed rate. Figures are medians, with the range.")
+            .formatted(inSeconds(plan.warmUp()), plan.rounds(), inSeconds(plan.window())));
+    method.note(
+        "Latency is taken at the fixed rate, from when a request was due, and CPU in the closed"
+            + " loop. Peak memory is the process's resident set during the round: it includes the"
+            + " heap that has been touched and what earlier workloads left, but no kernel memory.");
+    method.note(
+        "The JVMs are %s, with %s."
+            .formatted(launcher.describeJava(Peer.HEDDLE), launcher.describeFlags()));
+    if (plan.peers().contains(Peer.HEDDLE_17)) {
+      method.note("heddle-17 runs on %s.".formatted(launcher.describeJava(Peer.HEDDLE_17)));
+    }
+    skipped.forEach(method::note);
+  }
+
+  private static String inSeconds(Duration time) {
+    return Measurement.format(time.toMillis() / 1e3);
+  }
+
+  private static void require(boolean holds, String message) {
+    if (!holds) {
+      throw new IllegalArgumentException(message);
+    }
+  }
+}

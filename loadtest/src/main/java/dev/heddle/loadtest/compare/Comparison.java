@@ -1,0 +1,78 @@
+package dev.heddle.loadtest.compare;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.heddle.loadtest.report.Measurement;
+import dev.heddle.loadtest.report.Report;
+import dev.heddle.loadtest.report.Section;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** A run in progress: it takes the workloads one by one, and adds each to the report. */
+final class Comparison {
+  private final Plan plan;
+  private final Lineup lineup;
+  private final Report report;
+  private final Consumer<String> progress;
+  private final Section overview;
+  private final List<Section> finished = new ArrayList<>();
+  private final List<String> failures = new ArrayList<>();
+  private final List<String> heddleErrors = new ArrayList<>();
+  private final long start = System.nanoTime();
+
+  Comparison(Plan plan, Lineup lineup, Report report, Consumer<String> progress) {
+    this.plan = plan;
+    this.lineup = lineup;
+    this.report = report;
+    this.progress = progress;
+    this.overview = report.section(Overview.TITLE);
+  }
+
+  void run(Workload workload) throws InterruptedException {
+    progress.accept(
+        "%s, workload %d of %d: %s min gone, about %s min to go"
+            .formatted(
+                workload,
+                finished.size() + 1,
+                plan.workloads().size(),
+                minutes(Duration.ofNanos(System.nanoTime() - start)),
+                minutes(plan.estimateFrom(workload))));
+    Section section = report.section(workload.toString());
+    Contest contest = new Contest(plan, workload, lineup, section, progress);
+    contest.run();
+    new Goals(report, section).judge(workload);
+    contest.failures().keySet().forEach(peer -> failures.add(peer + " failed in " + workload));
+    contest
+        .errors()
+        .forEach(
+            (peer, kinds) -> {
+              if (peer.isHeddle()) {
+                heddleErrors.add("%s in %s: %s".formatted(peer, workload, kinds));
+              }
+            });
+    finished.add(section);
+    Overview.fill(overview, finished);
+    overview.notes().clear();
+    overview.note(
+        lineup.versions().entrySet().stream()
+            .map(server -> server.getKey() + " " + server.getValue())
+            .collect(joining("; ", "Servers: ", ".")));
+  }
+
+  void finish() {
+    checkNone("Every server finishes every workload", failures);
+    if (plan.peers().stream().anyMatch(Peer::isHeddle)) {
+      checkNone("Heddle has no errors", heddleErrors);
+    }
+  }
+
+  private void checkNone(String target, List<String> faults) {
+    report.check(target, faults.isEmpty(), faults.isEmpty() ? "yes" : String.join("; ", faults));
+  }
+
+  private static String minutes(Duration time) {
+    return Measurement.format(Math.rint(time.toSeconds() / 6.0) / 10);
+  }
+}

@@ -1,0 +1,73 @@
+package dev.heddle.loadtest.compare;
+
+import dev.heddle.loadtest.process.ChildServer;
+import dev.heddle.loadtest.process.Cores;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.Map;
+
+/**
+ * The servers' processes. They live from one workload to the next, so that each compiles its code
+ * once, and all but the one that is measured are paused.
+ */
+final class Lineup implements AutoCloseable {
+  private final Launcher launcher;
+  private final Cores cores;
+  private final Path log;
+  private final Map<Peer, ChildServer> running = new EnumMap<>(Peer.class);
+  private final Map<Peer, String> versions = new EnumMap<>(Peer.class);
+  private boolean database;
+
+  Lineup(Launcher launcher, Cores cores, Path log) {
+    this.launcher = launcher;
+    this.cores = cores;
+    this.log = log;
+  }
+
+  /** The database gets processes of its own, so that it weighs on no other workload. */
+  void prepareFor(Workload workload) {
+    boolean needsDatabase = workload == Workload.JDBC;
+    if (workload.isBurst() || needsDatabase != database) {
+      close();
+    }
+    database = needsDatabase;
+  }
+
+  boolean has(Peer peer) {
+    return running.containsKey(peer);
+  }
+
+  /** Resumes the peer's process, or starts one. */
+  ChildServer wake(Peer peer) throws IOException, InterruptedException {
+    ChildServer server = running.get(peer);
+    if (server != null) {
+      server.resume();
+      return server;
+    }
+    server = ChildServer.start(launcher.launch(peer, database).pinned(cores).pausable(), log);
+    running.put(peer, server);
+    String engine = peer.isHeddle() ? ", " + server.announced("engine") + " engine" : "";
+    versions.put(peer, server.announced("version") + engine);
+    return server;
+  }
+
+  void dismiss(Peer peer) {
+    ChildServer server = running.remove(peer);
+    if (server != null) {
+      server.dismiss();
+    }
+  }
+
+  /** What each server that has started so far said of itself. */
+  Map<Peer, String> versions() {
+    return versions;
+  }
+
+  @Override
+  public void close() {
+    for (Peer peer : Peer.values()) {
+      dismiss(peer);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package dev.heddle.loadtest.compare;
+
+import java.util.Locale;
+
+/** A server in the comparison. */
+enum Peer {
+  HEDDLE,
+  HEDDLE_17,
+  NETTY,
+  NETTY_POOL,
+  HELIDON,
+  VERTX,
+  JETTY,
+  GO;
+
+  boolean isHeddle() {
+    return this == HEDDLE || this == HEDDLE_17;
+  }
+
+  boolean serves(Workload workload) {
+    if (workload.isEcho()) {
+      return isHeddle() || this == NETTY || this == GO;
+    }
+    return workload != Workload.JDBC || this != GO;
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

@@ -1,0 +1,52 @@
+package dev.heddle.loadtest.compare;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * What one run measures, and for how long.
+ *
+ * @param window the length of one measurement
+ * @param warmUp the most that a new process is warmed up for
+ * @param crowd the connections of the workloads that have many
+ */
+record Plan(
+    List<Workload> workloads,
+    List<Peer> peers,
+    int rounds,
+    Duration window,
+    Duration warmUp,
+    Duration timeout,
+    int crowd) {
+
+  private static final Duration BURST = Duration.ofMillis(3500);
+  private static final Duration AROUND_FEW = Duration.ofMillis(600);
+  private static final Duration AROUND_CROWD = Duration.ofMillis(1800);
+
+  List<Peer> peersOf(Workload workload) {
+    return peers.stream().filter(peer -> peer.serves(workload)).toList();
+  }
+
+  /** The most that a process is warmed up for when it moves on to another workload. */
+  Duration reWarmUp() {
+    return warmUp.dividedBy(3);
+  }
+
+  /** About how long the workloads from that one on will take. */
+  Duration estimateFrom(Workload next) {
+    Duration total = Duration.ZERO;
+    for (Workload workload : workloads.subList(workloads.indexOf(next), workloads.size())) {
+      total = total.plus(estimatePerPeer(workload).multipliedBy(peersOf(workload).size()));
+    }
+    return total;
+  }
+
+  private Duration estimatePerPeer(Workload workload) {
+    if (workload.isBurst()) {
+      return BURST.multipliedBy(rounds);
+    }
+    boolean fresh = workload == workloads.get(0) || workload == Workload.JDBC;
+    Duration turn = window.multipliedBy(2).plus(workload.isCrowd() ? AROUND_CROWD : AROUND_FEW);
+    return turn.multipliedBy(rounds).plus(fresh ? warmUp : reWarmUp());
+  }
+}

@@ -1,0 +1,167 @@
+package dev.heddle.loadtest.compare;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.heddle.loadtest.generator.Load;
+import dev.heddle.loadtest.generator.LoadResult;
+import dev.heddle.loadtest.generator.LoadRun;
+import dev.heddle.loadtest.generator.Target;
+import dev.heddle.loadtest.process.ChildServer;
+import java.io.IOException;
+import java.time.Duration;
+
+/** One server under one workload. Its methods throw IOException if the server does not answer. */
+final class Turn {
+  private static final Duration RAMP_PER_CONNECTION = Duration.ofNanos(50_000);
+  private static final Duration LEAD = Duration.ofMillis(200);
+  private static final Duration CROWD_LEAD = Duration.ofMillis(400);
+  private static final Duration WARM_UP_SLICE = Duration.ofMillis(900);
+  private static final double COMPILED_BELOW = 0.03;
+  private static final int IDLE_SLICES = 2;
+
+  private final Plan plan;
+  private final Workload workload;
+  private final ChildServer server;
+  private final Target target;
+  private final int connections;
+
+  Turn(Plan plan, Workload workload, ChildServer server) {
+    this.plan = plan;
+    this.workload = workload;
+    this.server = server;
+    this.target = workload.target(server);
+    this.connections = workload.connections(plan.crowd());
+  }
+
+  /**
+   * Rehearses until the server's compilers are idle or the time is up. Whole turns are rehearsed,
+   * because a first closed connection or idle moment makes a JVM discard compiled code.
+   */
+  Figures warmUp(Duration limit) throws IOException, InterruptedException {
+    Figures figures = new Figures();
+    Duration slice = limit.compareTo(WARM_UP_SLICE) < 0 ? limit : WARM_UP_SLICE;
+    long deadline = System.nanoTime() + limit.toNanos();
+    for (int idleSlices = 0; idleSlices < IDLE_SLICES; ) {
+      long start = System.nanoTime();
+      Duration before = server.compilerTime();
+      drive(slice, slice.dividedBy(9), figures);
+      long now = System.nanoTime();
+      long compiling = server.compilerTime().minus(before).toNanos();
+      idleSlices = compiling < COMPILED_BELOW * (now - start) ? idleSlices + 1 : 0;
+      boolean noTimeForAnother = now + (now - start) / 2 - deadline > 0;
+      if (noTimeForAnother) {
+        break;
+      }
+    }
+    return figures;
+  }
+
+  Figures measure() throws IOException, InterruptedException {
+    Figures figures = new Figures();
+    if (workload.isBurst()) {
+      burst(figures);
+    } else {
+      server.resetPeakMemory();
+      drive(plan.window(), plan.window(), figures);
+    }
+    return figures;
+  }
+
+  private void burst(Figures figures) throws IOException, InterruptedException {
+    System.gc();
+    long start = System.nanoTime();
+    try (LoadRun run = LoadRun.start(oneRequestEach(Duration.ZERO))) {
+      LoadResult result = answered(run.awaitIdle());
+      figures.put(Metric.ALL_SERVED, (System.nanoTime() - start) / 1e9);
+      figures.putLatency(result.firstReply());
+      putMemory(figures);
+      figures.countErrors(result);
+    }
+  }
+
+  private void drive(Duration saturated, Duration paced, Figures figures)
+      throws IOException, InterruptedException {
+    try (LoadRun run =
+        LoadRun.start(oneRequestEach(RAMP_PER_CONNECTION.multipliedBy(connections)))) {
+      answered(run.awaitIdle());
+      // Otherwise the client would stop in mid-measurement to move its new connections.
+      System.gc();
+      if (workload == Workload.HOGS) {
+        amongHogs(run, saturated.plus(paced), figures);
+      } else {
+        alone(run, saturated, paced, figures);
+      }
+    }
+  }
+
+  private void alone(LoadRun run, Duration saturated, Duration paced, Figures figures)
+      throws IOException, InterruptedException {
+    Duration lead = workload.isCrowd() ? CROWD_LEAD : LEAD;
+    run.continueWith(load().measureAfter(lead).lasting(saturated));
+    Usage usage = watch(run, lead, saturated);
+    LoadResult closedLoop = run.awaitIdle();
+    if (usage.replies() == 0) {
+      throw new IOException("it stopped answering, after " + closedLoop.summary());
+    }
+    run.continueWith(load().rate(workload.rate).measureAfter(lead.dividedBy(2)).lasting(paced));
+    LoadResult fixedRate = run.awaitIdle();
+    figures.put(Metric.THROUGHPUT, usage.throughput());
+    figures.put(Metric.CPU, usage.server() / 1e3 / usage.replies());
+    figures.putLatency(fixedRate.latency());
+    putMemory(figures);
+    usage.putShares(figures);
+    figures.countErrors(fixedRate);
+  }
+
+  private void amongHogs(LoadRun quick, Duration length, Figures figures)
+      throws IOException, InterruptedException {
+    Load hogging =
+        Load.on(Workload.hog(server), Workload.HOG_CONNECTIONS)
+            .timeout(plan.timeout())
+            .lasting(LEAD.plus(length));
+    try (LoadRun hogs = LoadRun.start(hogging)) {
+      quick.continueWith(load().rate(workload.rate).measureAfter(LEAD).lasting(length));
+      Usage start = Usage.now(server, hogs);
+      LoadResult hogResult = answered(hogs.awaitIdle());
+      // A hog's replies are too few to count in a window, so this is the time that all took.
+      Usage usage = Usage.now(server, hogs).since(start);
+      LoadResult quickResult = quick.awaitIdle();
+      figures.putLatency(quickResult.latency());
+      figures.put(Metric.HOG_THROUGHPUT, usage.throughput());
+      putMemory(figures);
+      usage.putShares(figures);
+      figures.countErrors(quickResult);
+      figures.countErrors(hogResult);
+    }
+  }
+
+  private Usage watch(LoadRun run, Duration lead, Duration length)
+      throws IOException, InterruptedException {
+    long end = System.nanoTime() + lead.plus(length).toNanos();
+    NANOSECONDS.sleep(lead.toNanos());
+    Usage start = Usage.now(server, run);
+    NANOSECONDS.sleep(end - System.nanoTime());
+    return Usage.now(server, run).since(start);
+  }
+
+  private void putMemory(Figures figures) throws IOException {
+    figures.put(Metric.MEMORY, server.footprint().peakResident() / (1024.0 * 1024));
+  }
+
+  /** Each connection's pause outlasts the load, so it stays open and idle after one reply. */
+  private Load oneRequestEach(Duration ramp) {
+    Duration length = ramp.plus(plan.timeout().multipliedBy(2));
+    return load().ramp(ramp).pause(length).withoutReconnecting().lasting(length);
+  }
+
+  private Load.Builder load() {
+    return Load.on(target, connections).pipeline(workload.pipeline()).timeout(plan.timeout());
+  }
+
+  private static LoadResult answered(LoadResult result) throws IOException {
+    if (result.replies() == 0) {
+      throw new IOException(result.summary());
+    }
+    return result;
+  }
+}

@@ -1,0 +1,113 @@
+package dev.heddle.loadtest.compare;
+
+import dev.heddle.loadtest.generator.EchoTarget;
+import dev.heddle.loadtest.generator.HttpTarget;
+import dev.heddle.loadtest.generator.Target;
+import dev.heddle.loadtest.process.ChildServer;
+import java.util.Locale;
+
+/**
+ * What the servers are asked to do, in the order of a run. Those with few connections come first,
+ * because a process keeps some of the memory that a crowd made it take.
+ */
+enum Workload {
+  PLAINTEXT_64(10_000),
+  PIPELINED(16_000),
+  JSON(10_000),
+  COMPUTE(1_500),
+  HOGS(1_000),
+  PLAINTEXT_8000(8_000),
+  WAIT(6_000),
+  ECHO(16_000),
+  JDBC(4_000),
+  BURST_HTTP(0),
+  BURST_ECHO(0);
+
+  static final int HOG_CONNECTIONS = 4;
+
+  private static final int FEW_CONNECTIONS = 64;
+  private static final int CONNECTIONS_AMONG_HOGS = 256;
+  private static final int PIPELINE_DEPTH = 16;
+  private static final int ECHO_BYTES = 64;
+  private static final long COMPUTE_STEPS = 100_000;
+  private static final long HOG_STEPS = 25_000_000;
+  private static final String GREETING = "Hello, World!";
+
+  /** Requests per second at which latency is measured: the same for every server and every run. */
+  final int rate;
+
+  Workload(int rate) {
+    this.rate = rate;
+  }
+
+  boolean isBurst() {
+    return this == BURST_HTTP || this == BURST_ECHO;
+  }
+
+  boolean isEcho() {
+    return this == ECHO || this == BURST_ECHO;
+  }
+
+  boolean isCrowd() {
+    return this == PLAINTEXT_8000 || this == WAIT || this == ECHO || isBurst();
+  }
+
+  int connections(int crowd) {
+    return isCrowd() ? crowd : this == HOGS ? CONNECTIONS_AMONG_HOGS : FEW_CONNECTIONS;
+  }
+
+  int pipeline() {
+    return this == PIPELINED ? PIPELINE_DEPTH : 1;
+  }
+
+  Target target(ChildServer server) {
+    return switch (this) {
+      case PLAINTEXT_64, PLAINTEXT_8000, PIPELINED, HOGS, BURST_HTTP ->
+          HttpTarget.get(server.url("/plaintext"), GREETING);
+      case JSON -> HttpTarget.get(server.url("/json"), "{\"message\":\"" + GREETING + "\"}");
+      case COMPUTE -> compute(server, COMPUTE_STEPS);
+      case WAIT -> HttpTarget.get(server.url("/wait"), GREETING);
+      case JDBC -> HttpTarget.get(server.url("/notes/1"), "{\"id\":1,\"text\":\"Buy thread\"}");
+      case ECHO, BURST_ECHO -> new EchoTarget(server.address("echo"), ECHO_BYTES);
+    };
+  }
+
+  static Target hog(ChildServer server) {
+    return compute(server, HOG_STEPS);
+  }
+
+  String describe(int crowd) {
+    String work =
+        switch (this) {
+          case PLAINTEXT_64, PLAINTEXT_8000 -> "GET /plaintext";
+          case PIPELINED -> "GET /plaintext in pipelines of " + PIPELINE_DEPTH;
+          case JSON -> "GET /json, serialized for each request";
+          case COMPUTE -> "A handler that computes %,d xorshift steps".formatted(COMPUTE_STEPS);
+          case HOGS ->
+              "GET /plaintext while %d other connections ask for %,d xorshift steps without pause"
+                  .formatted(HOG_CONNECTIONS, HOG_STEPS);
+          case WAIT -> "A handler that waits 20 ms";
+          case ECHO -> "TCP echo of %d bytes".formatted(ECHO_BYTES);
+          case JDBC -> "One row from the notes example's database, as JSON";
+          case BURST_HTTP -> "A new process, and one GET /plaintext each";
+          case BURST_ECHO -> "A new process, and one echo each";
+        };
+    String pace = isBurst() ? " that open at once" : ". Latency at %,d requests/s".formatted(rate);
+    return "%s, on %,d connections%s.".formatted(work, connections(crowd), pace);
+  }
+
+  private static Target compute(ChildServer server, long steps) {
+    long x = 1;
+    for (long step = 0; step < steps; step++) {
+      x ^= x << 13;
+      x ^= x >>> 7;
+      x ^= x << 17;
+    }
+    return HttpTarget.get(server.url("/compute/" + steps), Long.toString(x));
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}
