@@ -34,6 +34,7 @@ struct context {
   bool homeward;     // goes on at home once it has switched out
   bool came_home;    // has yet to unblock the signals that its home slept without
 
+  char *jni_env;     // lies inside the JVM's record of the thread
   registers *resumer;
   registers side;  // where the home sleeps
   uint64_t java_signal_mask;

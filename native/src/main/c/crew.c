@@ -2,10 +2,12 @@
 #include "crew.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "cpu.h"
 #include "failure.h"
@@ -126,7 +128,26 @@ static loop *await_work(crew *crew, carrier *self) {
   return self->work;
 }
 
+// From Linux 6.12, a waking thread that asks for short turns preempts one that computes, instead
+// of waiting out its turn. Its share of the CPU stays the same. Older kernels ignore the request.
+void ask_for_short_turns(void) {
+  enum { RESET_ON_FORK = 1, TURN_NANOS = 300000 };
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+  } attributes = {0};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0)) return;
+  if (attributes.policy != SCHED_OTHER || attributes.nice < 0) return;
+  attributes.flags = RESET_ON_FORK;  // not for the threads that a handler starts
+  attributes.runtime = TURN_NANOS;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 void heddle_crew_carry(crew *crew) {
+  ask_for_short_turns();
   carrier self = {.base.thread_pointer = thread_pointer(),
                   .kernel_thread = (int)raw_syscall(SYS_gettid, 0, 0, 0, 0)};
   initialise_condition(&self.wakeup);

@@ -40,6 +40,7 @@ struct crew {
 };
 
 int64_t monotonic_nanos(void);
+void ask_for_short_turns(void);
 void await_until(pthread_cond_t *condition, crew *crew, int64_t deadline);
 
 // These three need the lock.

@@ -22,6 +22,7 @@ int64_t heddle_stack_await_start(context *stack);
 int64_t heddle_stack_destroy(context *stack);
 int64_t heddle_stack_address(context *stack);
 int64_t heddle_stack_room(context *self);
+void heddle_stack_prefetch(context *stack);
 int32_t heddle_stack_intact(context *stack);
 void heddle_stack_commit(context *stack, int64_t bytes);
 int64_t heddle_stack_depth(context *self);

@@ -26,8 +26,12 @@ static char *bottom(const context *c) { return c->floor + getpagesize(); }
 
 void pages_mark_ends(context *c, volatile uint64_t *high_canary) {
   // The size of the JVM's guard is its own business; the kernel says where it ends.
-  c->floor = c->mapping;
-  while (access(c->floor, F_OK) && errno == EFAULT) c->floor += getpagesize();
+  static _Atomic size_t guard_bytes;  // the same for all of a JVM's threads
+  c->floor = c->mapping + guard_bytes;
+  if (c->floor == c->mapping) {
+    while (access(c->floor, F_OK) && errno == EFAULT) c->floor += getpagesize();
+    guard_bytes = c->floor - c->mapping;
+  }
   *high_canary = CANARY;
   c->high_canary = high_canary;
   c->origin = (char *)high_canary;
@@ -44,6 +48,20 @@ int32_t heddle_stack_intact(context *stack) {
 
 int64_t heddle_stack_room(context *self) {
   return (char *)__builtin_frame_address(0) - self->floor;
+}
+
+static void prefetch(const char *from, long bytes) {
+#pragma GCC unroll 32
+  for (long at = 0; at < bytes; at += CACHE_LINE) __builtin_prefetch(from + at);
+}
+
+// The sizes are HotSpot's usual ones. A wrong guess only wastes the prefetch.
+void heddle_stack_prefetch(context *stack) {
+  enum { FRAMES = 512, SHADOW_ZONE = 80 << 10, BELOW_JNI_ENV = 1024, ABOVE_JNI_ENV = 256 };
+  char *frames = __atomic_load_n(&stack->registers.stack_pointer, __ATOMIC_RELAXED);
+  prefetch(frames, FRAMES);
+  prefetch(stack->jni_env - BELOW_JNI_ENV, BELOW_JNI_ENV + ABOVE_JNI_ENV);
+  prefetch(frames - SHADOW_ZONE, FRAMES);
 }
 
 void heddle_stack_commit(context *stack, int64_t bytes) {

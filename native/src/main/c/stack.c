@@ -86,6 +86,7 @@ static void *live(void *argument) {
   JavaVMAttachArgs identity = {.version = JNI_VERSION_1_8, .name = "heddle-stack"};
   pthread_setname_np(pthread_self(), identity.name);
   if ((*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &identity) == JNI_OK) {
+    stack->jni_env = (char *)env;
     home_adopt(stack);
     pages_mark_ends(stack, &high_canary);
     prefer_batch_scheduling();

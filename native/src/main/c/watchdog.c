@@ -45,6 +45,7 @@ void watchdog_rouse(crew *crew) {
 }
 
 int32_t heddle_crew_watch(crew *crew) {
+  ask_for_short_turns();
   pthread_mutex_lock(&crew->lock);
   for (int quiet_ticks = 0; !crew->closed;) {
     int64_t now = monotonic_nanos();

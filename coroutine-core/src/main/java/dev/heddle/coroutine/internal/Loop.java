@@ -1,8 +1,6 @@
 package dev.heddle.coroutine.internal;
 
 import dev.heddle.coroutine.Task;
-import java.util.ArrayDeque;
-import java.util.Queue;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -37,7 +35,6 @@ public final class Loop {
   final AtomicInteger liveTasks = new AtomicInteger();
 
   private volatile LoopDriver driver;
-  private final Queue<LoopJob> endOfTurnJobs = new ArrayDeque<>();
   private volatile @Nullable LoopJob postedJobs;
   private volatile int scheduled;
   private boolean inTurn;
@@ -110,15 +107,6 @@ public final class Loop {
     }
   }
 
-  /** From the loop's own stack: has the job run once, when this turn or else the next one ends. */
-  public void postAtEndOfTurn(LoopJob job) {
-    if (!job.queuedForEndOfTurn) {
-      job.queuedForEndOfTurn = true;
-      endOfTurnJobs.add(job);
-      signal();
-    }
-  }
-
   /** About {@link System#nanoTime}, without the cost of reading it for a task on the loop. */
   long recentTime() {
     return Thread.currentThread().equals(dispatcher.running) ? turnStart : System.nanoTime();
@@ -157,7 +145,6 @@ public final class Loop {
     try {
       fireTimers();
       finished = runTasks();
-      runEndOfTurnJobs();
     } finally {
       inTurn = false;
       dispatcher.returnStacks();
@@ -215,14 +202,6 @@ public final class Loop {
     }
   }
 
-  private void runEndOfTurnJobs() {
-    for (int count = endOfTurnJobs.size(); count > 0; count--) {
-      LoopJob job = endOfTurnJobs.remove();
-      job.queuedForEndOfTurn = false;
-      run(job);
-    }
-  }
-
   private void run(LoopJob job) {
     try {
       job.run();
@@ -232,7 +211,7 @@ public final class Loop {
   }
 
   private void arrangeNextTurn(boolean finished) {
-    if (finished && endOfTurnJobs.isEmpty()) {
+    if (finished) {
       scheduled = 0;
       if (postedJobs == null && !ready.hasWork()) {
         setAlarm();

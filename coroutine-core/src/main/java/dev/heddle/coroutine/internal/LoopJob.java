@@ -12,7 +12,6 @@ public abstract class LoopJob {
   private volatile int posted;
 
   @Nullable LoopJob nextPosted;
-  boolean queuedForEndOfTurn;
 
   protected abstract void run();
 

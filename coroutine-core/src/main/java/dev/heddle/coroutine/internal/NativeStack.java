@@ -76,6 +76,11 @@ final class NativeStack implements Stack {
   }
 
   @Override
+  public void prefetch() {
+    C.heddle_stack_prefetch(handle);
+  }
+
+  @Override
   public void startTiming() {
     C.heddle_start_timing(handle);
   }

@@ -92,7 +92,7 @@ public final class Site {
   }
 
   /** Whether its tasks start at home because they have been stalling. */
-  public boolean isLearned() {
+  boolean isLearned() {
     return learned;
   }
 

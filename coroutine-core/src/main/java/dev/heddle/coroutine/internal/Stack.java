@@ -24,6 +24,9 @@ interface Stack {
   /** Throws {@link StackOverflowError} now, if it could otherwise strike inside Heddle's code. */
   void requireRoom();
 
+  /** A hint that this parked stack will soon be resumed, and may have left the cache. */
+  default void prefetch() {}
+
   /** Begins a run at home that {@link #heldKernelThread} will judge. */
   default void startTiming() {}
 

@@ -17,6 +17,8 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
   /** Whoever makes it awake again must queue it. It may not have switched out yet. */
   private static final int PARKED = 2;
 
+  private static final int STACKS_THAT_STAY_CACHED = 128;
+
   @SuppressWarnings("rawtypes") // A class literal cannot be generic.
   private static final AtomicIntegerFieldUpdater<StackTask> STATE =
       AtomicIntegerFieldUpdater.newUpdater(StackTask.class, "parkState");
@@ -177,9 +179,18 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
       }
       if (state == PARKED && STATE.compareAndSet(this, PARKED, AWAKE)) {
         wokenByNeighbour = Thread.currentThread().equals(loop.dispatcher.running);
+        prefetchIfCold();
         start();
         return;
       }
+    }
+  }
+
+  /** Before the task is queued, after which it may end and its stack be freed. */
+  private void prefetchIfCold() {
+    Stack parked = stack;
+    if (!wokenByNeighbour && parked != null && loop.liveTasks.get() > STACKS_THAT_STAY_CACHED) {
+      parked.prefetch();
     }
   }
 

@@ -32,6 +32,18 @@ public final class Waiter extends Timer {
     return TimeUnit.NANOSECONDS.convert(duration);
   }
 
+  /**
+   * Readies this for the strand's next wait, if it is the same strand. The last wait must have had
+   * no timeout and have ended in a wake, or a late waker or timer could end the next.
+   */
+  public boolean rearmFor(Strand next) {
+    if (strand != next) {
+      return false;
+    }
+    OUTCOME.lazySet(this, null);
+    return true;
+  }
+
   public boolean wake() {
     return wake(true);
   }

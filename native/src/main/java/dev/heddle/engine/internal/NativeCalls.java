@@ -53,6 +53,9 @@ public interface NativeCalls {
   /** Returns the bytes between the caller's frame and the JVM's guard pages. */
   long heddle_stack_room(long self);
 
+  /** Starts to load into the processor's cache what resuming the stack will touch. */
+  void heddle_stack_prefetch(long stack);
+
   /** Returns 0 if either canary has been overwritten. */
   int heddle_stack_intact(long stack);
 

@@ -40,10 +40,10 @@ final class HeadEncoder {
    * @return whether {@code headers} asks for the connection to close, which is left to {@link
    *     #close}
    */
-  boolean begin(int status, @Nullable ContentType type, String[] headers) {
+  boolean begin(long nowMillis, int status, @Nullable ContentType type, String[] headers) {
     size = 0;
     add(STATUS_LINES[status - FIRST_STATUS]);
-    long second = System.currentTimeMillis() / 1000;
+    long second = nowMillis / 1000;
     if (second != dateSecond) {
       dateSecond = second;
       dateLine = dateLine(second);

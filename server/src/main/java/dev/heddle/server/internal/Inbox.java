@@ -26,6 +26,10 @@ final class Inbox {
   private final Link link;
   private final ByteQueue queue;
   private @Nullable Waiter reader;
+
+  /** Reused, since with thousands of stacks each collection takes long. Only the reader sets it. */
+  private @Nullable Waiter spent;
+
   private int wanted;
   private boolean ended;
   private @Nullable Supplier<IOException> failure;
@@ -212,7 +216,9 @@ final class Inbox {
     if (reader != null) {
       throw new IllegalStateException("Another task is reading: only one may read at a time");
     }
-    Waiter waiter = new Waiter(strand);
+    Waiter last = spent;
+    Waiter waiter = last != null && last.rearmFor(strand) ? last : new Waiter(strand);
+    spent = null;
     reader = waiter;
     wanted = bytes;
     return waiter;
@@ -257,6 +263,7 @@ final class Inbox {
       long millis = TimeUnit.NANOSECONDS.toMillis(timeoutNanos);
       throw peerFault(new SocketTimeoutException("The read timed out after " + millis + " ms"));
     }
+    spent = left == Waiter.FOREVER ? waiter : null;
   }
 
   private synchronized void withdraw(Waiter waiter) {

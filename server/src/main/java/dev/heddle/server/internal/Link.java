@@ -13,6 +13,8 @@ import io.netty.channel.FileRegion;
 import io.netty.channel.WriteBufferWaterMark;
 import io.netty.channel.socket.ChannelInputShutdownEvent;
 import io.netty.channel.socket.DuplexChannel;
+import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -74,6 +76,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   @SuppressWarnings("NullAway.Init")
   private SocketWriter output;
+
+  /** Null behind a codec, and on NIO. */
+  private @Nullable Socket socket;
 
   private @Nullable TlsCodec tls;
   private State state = State.OPEN;
@@ -157,6 +162,11 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     }
   }
 
+  /** Whether the socket is to be read, and for this link. */
+  final boolean wantsInput() {
+    return reading && !inputEnded && state != State.CLOSED;
+  }
+
   /** Whether output should wait. {@link #advance} is called when it need not any more. */
   final boolean isCongested() {
     return output.isCongested();
@@ -210,7 +220,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     try {
       output.flush();
     } catch (IOException | RuntimeException | Error e) {
-      exceptionCaught(context, e);
+      fail(e);
     }
     if (bytes > 0) {
       quiet.reset();
@@ -310,7 +320,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     try {
       enforceTimeouts(now);
     } catch (RuntimeException | Error e) {
-      exceptionCaught(context, e);
+      fail(e);
     }
   }
 
@@ -344,9 +354,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   }
 
   private void sendEndOfOutput() {
-    DuplexChannel socket = (DuplexChannel) channel();
-    if (!socket.isOutputShutdown()) {
-      socket.shutdownOutput().addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+    DuplexChannel duplex = (DuplexChannel) channel();
+    if (!duplex.isOutputShutdown()) {
+      duplex.shutdownOutput().addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
     }
   }
 
@@ -378,7 +388,7 @@ abstract class Link extends ChannelInboundHandlerAdapter {
         leaveIfDone();
       }
     } catch (RuntimeException | Error e) {
-      exceptionCaught(context, e);
+      fail(e);
     }
   }
 
@@ -394,7 +404,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     tls = context.pipeline().get(TlsCodec.class);
     // Codecs, such as TLS, come before the link, and must be in the pipeline before it is.
     boolean bare = context.pipeline().first() == this;
-    output = new SocketWriter(context, loop.buffers(), bare);
+    socket =
+        bare && channel() instanceof UnixChannel unix && unix.fd() instanceof Socket fd ? fd : null;
+    output = new SocketWriter(context, loop.buffers(), socket);
     if (bare) {
       channel().config().setRecvByteBufAllocator(loop.buffers().receiver());
     }
@@ -405,12 +417,19 @@ abstract class Link extends ChannelInboundHandlerAdapter {
   @Override
   public final void channelActive(ChannelHandlerContext context) {
     loop.links().add(this);
+    if (socket != null) {
+      loop.readWith(socket, new SocketReader(this, socket));
+    }
     onOpen();
   }
 
   @Override
   public final void channelRead(ChannelHandlerContext context, Object message) {
-    ByteBuf bytes = (ByteBuf) message;
+    received((ByteBuf) message);
+  }
+
+  /** Takes over bytes from the socket. */
+  final void received(ByteBuf bytes) {
     quiet.reset();
     if (state == State.OPEN) {
       try {
@@ -454,6 +473,11 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   @Override
   public final void exceptionCaught(ChannelHandlerContext context, Throwable cause) {
+    fail(cause);
+  }
+
+  /** Closes at once, and logs a cause that is not the peer's. */
+  final void fail(Throwable cause) {
     if (cause instanceof IOException) {
       close("The connection was reset by the peer, or lost");
     } else {

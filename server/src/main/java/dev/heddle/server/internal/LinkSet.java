@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class LinkSet {
   private static final long SHUTDOWN_SWEEP_NANOS = TimeUnit.MILLISECONDS.toNanos(25);
+  private static final int LINKS_PER_STEP = 256;
 
   private final EventExecutor loop;
   private final List<Link> links = new ArrayList<>();
@@ -23,6 +24,7 @@ final class LinkSet {
   private boolean draining;
   private boolean retiring;
   private int expected;
+  private int unswept;
 
   LinkSet(EventExecutor loop, long sweepNanos) {
     this.loop = loop;
@@ -97,12 +99,27 @@ final class LinkSet {
   private void sweep() {
     nextSweep = null;
     scheduleSweep();
+    if (unswept == 0) {
+      unswept = links.size();
+      sweepSome();
+    }
+  }
+
+  /** In steps, since thousands of idle links take milliseconds, for which requests would wait. */
+  @SuppressWarnings("FutureReturnValueIgnored") // A link handles its own failures.
+  private void sweepSome() {
     long now = System.nanoTime() - origin;
     // Backwards, because a link that leaves is replaced by the last one.
-    for (int i = links.size() - 1; i >= 0; i--) {
-      links.get(i).sweep(now);
+    for (int step = 0; step < LINKS_PER_STEP && unswept > 0; step++) {
+      if (--unswept < links.size()) {
+        links.get(unswept).sweep(now);
+      }
     }
-    reportIfDrained();
+    if (unswept > 0) {
+      loop.schedule(this::sweepSome, 0, TimeUnit.NANOSECONDS);
+    } else {
+      reportIfDrained();
+    }
   }
 
   private void scheduleSweep() {

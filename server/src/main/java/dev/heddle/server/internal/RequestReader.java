@@ -41,15 +41,30 @@ final class RequestReader {
     starved = false;
     input =
         input == null
-            ? bytes
+            ? onHeapIfSmall(bytes)
             : ByteToMessageDecoder.MERGE_CUMULATOR.cumulate(
                 link.channel().alloc(), input.discardSomeReadBytes(), bytes);
   }
 
-  /** Copies the input that is left, if it is in the loop's buffer. */
+  private ByteBuf onHeapIfSmall(ByteBuf bytes) {
+    int count = bytes.readableBytes();
+    if (count > SmallBuffers.BYTES || !link.loop.buffers().isShared(bytes)) {
+      return bytes;
+    }
+    try {
+      ByteBuf copy = link.loop.buffers().small.take();
+      bytes.getBytes(bytes.readerIndex(), copy.array(), copy.arrayOffset(), count);
+      return copy.writerIndex(count);
+    } finally {
+      bytes.release();
+    }
+  }
+
+  /** Copies the input that is left, if it is in the loop's buffer or must wait for the peer. */
   void keepInput() {
     ByteBuf shared = input;
-    if (shared != null && link.loop.buffers().isShared(shared)) {
+    if (shared != null
+        && (link.loop.buffers().isShared(shared) || (starved && SmallBuffers.isSmall(shared)))) {
       input = link.channel().alloc().ioBuffer(shared.readableBytes()).writeBytes(shared);
       shared.release();
     }

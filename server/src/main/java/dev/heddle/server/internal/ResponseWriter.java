@@ -42,14 +42,14 @@ final class ResponseWriter {
   }
 
   void writeUpgrade(Answer answer) {
-    heads.begin(answer.status(), null, answer.headers());
+    heads.begin(link.loop.currentTimeMillis(), answer.status(), null, answer.headers());
     heads.upgrade();
     heads.writeTo(link, 0);
   }
 
   void writeRefusal(Refusal refusal, boolean toHeadRequest) {
     byte[] body = refusal.body();
-    heads.begin(refusal.status(), ContentType.TEXT, NO_HEADERS);
+    heads.begin(link.loop.currentTimeMillis(), refusal.status(), ContentType.TEXT, NO_HEADERS);
     heads.contentLength(body.length);
     heads.close();
     heads.writeTo(link, body.length).writeBytes(body, 0, toHeadRequest ? 0 : body.length);
@@ -57,7 +57,9 @@ final class ResponseWriter {
 
   /** Writes a head, and returns whether the connection can still be kept after this response. */
   boolean writeHead(RequestHead request, Answer answer, boolean mayKeepAlive) {
-    boolean closeAsked = heads.begin(answer.status(), answer.type(), answer.headers());
+    boolean closeAsked =
+        heads.begin(
+            link.loop.currentTimeMillis(), answer.status(), answer.type(), answer.headers());
     if (answer.status() == 204 || answer.status() == 304) {
       framing = Framing.NO_BODY;
     } else if (answer.length() != Exchange.UNKNOWN_LENGTH) {

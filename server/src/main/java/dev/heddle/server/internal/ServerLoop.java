@@ -5,6 +5,7 @@ import dev.heddle.coroutine.internal.LoopDriver;
 import dev.heddle.coroutine.internal.LoopGroup;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.SingleThreadIoEventLoop;
+import io.netty.channel.unix.Socket;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.Future;
 import java.util.ArrayDeque;
@@ -31,6 +32,8 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private volatile boolean turnWanted;
   private @Nullable Future<?> turnTimer;
   private @Nullable Runnable afterPoll;
+  private int pollsToGo;
+  private long roundMillis;
 
   @SuppressWarnings("NullAway.Init") // The scheduler needs its drivers first; see start.
   private LoopGroup group;
@@ -102,16 +105,36 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     toVisit.add(link);
   }
 
-  /** From any thread: runs an action on the loop once it has polled its sockets anew. */
+  /** Offers a registered socket's input to this reader before Netty. */
+  void readWith(Socket socket, SocketReader reader) {
+    if (ioHandler() instanceof WatchfulEpoll epoll) {
+      epoll.readWith(socket, reader);
+    }
+  }
+
+  /** The time of day, read once in a round. */
+  long currentTimeMillis() {
+    if (roundMillis == 0) {
+      roundMillis = System.currentTimeMillis();
+    }
+    return roundMillis;
+  }
+
+  /** From any thread: runs an action on the loop once it has polled all its sockets anew. */
   void afterNextPoll(Runnable action) {
-    execute(() -> afterPoll = action);
+    execute(
+        () -> {
+          afterPoll = action;
+          pollsToGo = getNumOfRegisteredChannels() / Transport.EVENTS_PER_POLL + 2;
+        });
   }
 
   @Override
   protected int runIo() {
+    roundMillis = 0;
     int handled = super.runIo();
     Runnable action = afterPoll;
-    if (action != null) {
+    if (action != null && (handled < Transport.EVENTS_PER_POLL || --pollsToGo == 0)) {
       afterPoll = null;
       action.run();
     }

@@ -4,9 +4,9 @@ import io.netty.buffer.ByteBuf;
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelOutboundBuffer;
 import io.netty.channel.unix.Socket;
-import io.netty.channel.unix.UnixChannel;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,13 +29,11 @@ final class SocketWriter {
 
   private long progressAtSweep;
 
-  SocketWriter(ChannelHandlerContext context, LoopBuffers buffers, boolean bare) {
+  /** Takes the socket if output may go straight to it. */
+  SocketWriter(ChannelHandlerContext context, LoopBuffers buffers, @Nullable Socket socket) {
     this.context = context;
     this.buffers = buffers;
-    this.socket =
-        bare && context.channel() instanceof UnixChannel unix && unix.fd() instanceof Socket fd
-            ? fd
-            : null;
+    this.socket = socket;
   }
 
   /**
@@ -44,13 +42,31 @@ final class SocketWriter {
    * @param flushFollows whether {@link #flush} comes before any other connection has its turn
    */
   ByteBuf buffer(int bytes, boolean flushFollows) {
-    if (gathered == null) {
-      gathered =
-          flushFollows && socket != null
-              ? buffers.lendForSending()
-              : context.alloc().ioBuffer(bytes);
+    ByteBuf buffer = gathered;
+    if (buffer == null) {
+      buffer =
+          socket != null && bytes <= SmallBuffers.BYTES
+              ? buffers.small.take()
+              : directBuffer(bytes, flushFollows);
+    } else if (bytes > buffer.writableBytes() && SmallBuffers.isSmall(buffer)) {
+      buffer = moveGatheredTo(directBuffer(buffer.readableBytes() + bytes, flushFollows));
     }
-    return gathered.ensureWritable(bytes);
+    gathered = buffer;
+    return buffer.ensureWritable(bytes);
+  }
+
+  private ByteBuf directBuffer(int bytes, boolean flushFollows) {
+    return flushFollows && socket != null
+        ? buffers.lendForSending()
+        : context.alloc().ioBuffer(bytes);
+  }
+
+  private ByteBuf moveGatheredTo(ByteBuf target) {
+    ByteBuf source = Objects.requireNonNull(gathered);
+    target.writeBytes(source.array(), source.arrayOffset(), source.writerIndex());
+    source.release();
+    gathered = target;
+    return target;
   }
 
   int gatheredBytes() {
@@ -70,6 +86,9 @@ final class SocketWriter {
     ByteBuf bytes = gathered;
     if (bytes == null) {
       return;
+    }
+    if (SmallBuffers.isSmall(bytes)) {
+      bytes = moveGatheredTo(buffers.lendForSending());
     }
     if (queue() == null) {
       stalled.reset();
@@ -133,10 +152,13 @@ final class SocketWriter {
     return queue;
   }
 
-  private static int send(Socket socket, ByteBuf bytes) throws IOException {
+  private int send(Socket socket, ByteBuf bytes) throws IOException {
     // The loop may have closed the descriptor already, and its number be another socket's by now.
     if (!socket.isOpen()) {
       throw new IOException("The socket is closed");
+    }
+    if (buffers.isShared(bytes)) {
+      return buffers.send(socket);
     }
     if (bytes.hasMemoryAddress()) {
       return socket.sendAddress(bytes.memoryAddress(), bytes.readerIndex(), bytes.writerIndex());

@@ -1,6 +1,7 @@
 package dev.heddle.server.internal;
 
 import io.netty.channel.Channel;
+import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.ServerChannel;
 import io.netty.channel.epoll.Epoll;
@@ -25,7 +26,9 @@ enum Transport {
   EPOLL {
     @Override
     IoHandlerFactory ioHandlers() {
-      return loop -> new WatchfulEpoll(EpollIoHandler.newFactory().newHandler(loop));
+      IoHandlerFactory epoll =
+          EpollIoHandler.newFactory(EVENTS_PER_POLL, DefaultSelectStrategyFactory.INSTANCE);
+      return loop -> new WatchfulEpoll(epoll.newHandler(loop));
     }
 
     @Override
@@ -93,6 +96,12 @@ enum Transport {
       return Math.max(1, Math.min(MAX_ACCEPT_BATCH, maxConnections / 256));
     }
   };
+
+  /**
+   * Epoll reports ready sockets in rotation. A few at a time are read, handled and answered while
+   * they are in the processor's cache, and the rest wait in the kernel, where they hold no stack.
+   */
+  static final int EVENTS_PER_POLL = 64;
 
   private static final int IPPROTO_TCP = 6;
   private static final int TCP_NOTSENT_LOWAT = 25;

@@ -10,6 +10,9 @@ import io.netty.channel.epoll.EpollIoEvent;
 import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
+import java.util.IdentityHashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Netty's epoll handler, made to keep watching a socket whose peer has shut down its sending side.
@@ -21,6 +24,7 @@ import io.netty.channel.unix.FileDescriptor;
  */
 final class WatchfulEpoll implements IoHandler {
   private final IoHandler epoll;
+  private final Map<FileDescriptor, Watch> watches = new IdentityHashMap<>();
 
   WatchfulEpoll(IoHandler epoll) {
     this.epoll = epoll;
@@ -30,7 +34,16 @@ final class WatchfulEpoll implements IoHandler {
   public IoRegistration register(IoHandle handle) throws Exception {
     Watch watch = new Watch((EpollIoHandle) handle);
     watch.registration = epoll.register(watch);
+    watches.put(watch.fd(), watch);
     return watch;
+  }
+
+  /** Offers a registered socket's input to this reader before Netty. */
+  void readWith(FileDescriptor socket, SocketReader reader) {
+    Watch watch = watches.get(socket);
+    if (watch != null) {
+      watch.reader = reader;
+    }
   }
 
   @Override
@@ -64,9 +77,10 @@ final class WatchfulEpoll implements IoHandler {
   }
 
   /** Stands between one channel and its registration, in both directions. */
-  private static final class Watch implements EpollIoHandle, IoRegistration {
+  private final class Watch implements EpollIoHandle, IoRegistration {
     private final EpollIoHandle channel;
     private boolean onlyErrors;
+    private @Nullable SocketReader reader;
 
     @SuppressWarnings("NullAway.Init") // Set before the channel sees this.
     private IoRegistration registration;
@@ -86,9 +100,12 @@ final class WatchfulEpoll implements IoHandler {
 
     @Override
     public void handle(IoRegistration source, IoEvent event) {
+      EpollIoOps ready = ((EpollIoEvent) event).ops();
       if (!onlyErrors) {
-        channel.handle(this, event);
-      } else if (((EpollIoEvent) event).ops().contains(EpollIoOps.EPOLLERR)) {
+        if (reader == null || !ready.equals(EpollIoOps.EPOLLIN) || !reader.onReadable()) {
+          channel.handle(this, event);
+        }
+      } else if (ready.contains(EpollIoOps.EPOLLERR)) {
         try {
           channel.close();
         } catch (Exception e) {
@@ -130,6 +147,7 @@ final class WatchfulEpoll implements IoHandler {
 
     @Override
     public boolean cancel() {
+      watches.remove(fd());
       return registration.cancel();
     }
   }
