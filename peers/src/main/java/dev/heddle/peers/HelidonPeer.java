@@ -19,6 +19,9 @@ final class HelidonPeer {
   private static final Header JSON =
       HeaderValues.createCached(HeaderNames.CONTENT_TYPE, Reply.JSON_TYPE);
 
+  /** Without a queue, each pipelined reply is a write of its own. */
+  private static final int WRITE_QUEUE = 8192;
+
   private HelidonPeer() {}
 
   static String start(Notes notes) {
@@ -28,8 +31,11 @@ final class HelidonPeer {
             .host(Work.HOST)
             .port(0)
             .backlog(Work.BACKLOG)
+            .writeQueueLength(WRITE_QUEUE)
+            .smartAsyncWrites(true)
             .connectionOptions(socket -> socket.tcpNoDelay(true).readTimeout(Duration.ZERO))
-            .addProtocol(Http1Config.builder().receiveLog(false).sendLog(false).build())
+            .addProtocol(
+                Http1Config.builder().log(log -> log.receiveLog(false).sendLog(false)).build())
             .routing(routes -> route(routes, notes))
             .build()
             .start();

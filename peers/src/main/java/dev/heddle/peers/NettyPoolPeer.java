@@ -1,22 +1,27 @@
 package dev.heddle.peers;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.util.ReferenceCountUtil;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Executors;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 
 /** Netty in the synchronous style: every request's handler runs on a pool of platform threads. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write arrives in exceptionCaught.
 final class NettyPoolPeer {
+  /** Enough for 50,000 waits a second. */
   private static final int THREADS = 1000;
+
   private static final int MAX_WAITING_REQUESTS = 256;
 
   private final NettyLoops loops = new NettyLoops();
-  private final Executor pool = Executors.newFixedThreadPool(THREADS);
+  private final ThreadPoolExecutor pool =
+      new ThreadPoolExecutor(THREADS, THREADS, 0, SECONDS, new LinkedBlockingQueue<>());
   private final Notes notes;
 
   private NettyPoolPeer(Notes notes) {
@@ -28,6 +33,7 @@ final class NettyPoolPeer {
   }
 
   private String listen() {
+    pool.prestartAllCoreThreads(); // Otherwise an event loop starts them, under load.
     return "http=" + loops.listenForHttp(Dispatcher::new);
   }
 
