@@ -41,6 +41,10 @@ final class Turn {
     Figures figures = new Figures();
     Duration slice = limit.compareTo(WARM_UP_SLICE) < 0 ? limit : WARM_UP_SLICE;
     long deadline = System.nanoTime() + limit.toNanos();
+    if (workload == Workload.HOGS) {
+      // Its own quick requests are too few to get their code compiled.
+      figures = new Turn(plan, Workload.PLAINTEXT_64, server).warmUp(limit.dividedBy(2));
+    }
     for (int idleSlices = 0; idleSlices < IDLE_SLICES; ) {
       long start = System.nanoTime();
       Duration before = server.compilerTime();
