@@ -69,7 +69,7 @@ public final class CompareCommand extends ReportingCommand {
   @Option(
       names = "--seconds",
       paramLabel = "TIME",
-      description = "A round measures throughput this long, then latency (default: 1.5).")
+      description = "The closed loop of a round (default: 1.5). The fixed rate takes 2/3 of that.")
   @Nullable Duration seconds;
 
   @Option(
@@ -95,7 +95,7 @@ public final class CompareCommand extends ReportingCommand {
   @Option(
       names = "--heap",
       paramLabel = "SIZE",
-      defaultValue = "512m",
+      defaultValue = "1g",
       converter = Size.class,
       description = "Every server's heap.")
   Long heap;
@@ -210,8 +210,12 @@ public final class CompareCommand extends ReportingCommand {
     method.note(
         ("The server has one core, and the client another. Warm-up lasts until the server's"
                 + " compilers are idle, or %s s at most. Rounds: %d, interleaved, each with %s s of"
-                + " closed loop and as long at a fixed rate. Figures are medians, with the range.")
-            .formatted(inSeconds(plan.warmUp()), plan.rounds(), inSeconds(plan.window())));
+                + " closed loop and %s s at a fixed rate. Figures are medians, with the range.")
+            .formatted(
+                inSeconds(plan.warmUp()),
+                plan.rounds(),
+                inSeconds(plan.window()),
+                inSeconds(plan.pacedWindow())));
     method.note(
         "Latency is taken at the fixed rate, from when a request was due, and CPU in the closed"
             + " loop. Peak memory is the process's resident set during the round: it includes the"

@@ -20,11 +20,15 @@ import org.HdrHistogram.Histogram;
 
 /** One workload, run on every server in turn. A server that fails is out of its later rounds. */
 final class Contest {
+  /** Bounds the time that a restless host can add to a run. */
+  private static final int MAX_RETAKES = 20;
+
   private final Plan plan;
   private final Workload workload;
   private final Lineup lineup;
   private final Section section;
   private final Consumer<String> progress;
+  private final Retakes retakes;
   private final Map<Peer, String> failures = new EnumMap<>(Peer.class);
   private final Map<Peer, Map<String, Long>> errors = new EnumMap<>(Peer.class);
   private final Map<Peer, Histogram> latencies = new EnumMap<>(Peer.class);
@@ -35,6 +39,7 @@ final class Contest {
     this.lineup = lineup;
     this.section = section;
     this.progress = progress;
+    this.retakes = new Retakes(lineup.cores()::stolen, MAX_RETAKES);
   }
 
   void run() throws InterruptedException {
@@ -105,7 +110,7 @@ final class Contest {
   private Figures visit(Peer peer, boolean warmingUp) throws IOException, InterruptedException {
     Duration warmUp = lineup.has(peer) ? plan.reWarmUp() : plan.warmUp();
     ChildServer server = lineup.wake(peer);
-    Turn turn = new Turn(plan, workload, server);
+    Turn turn = new Turn(plan, workload, server, warmingUp ? Retakes.none() : retakes);
     Figures figures = warmingUp && !workload.isBurst() ? turn.warmUp(warmUp) : turn.measure();
     if (workload.isBurst()) {
       lineup.dismiss(peer);
@@ -116,6 +121,9 @@ final class Contest {
   }
 
   private void summarize() {
+    if (retakes.used() > 0) {
+      section.note("Measurements repeated because the host took a core away: " + retakes.used());
+    }
     failures.forEach((peer, failure) -> section.note(peer + " " + failure));
     errors().forEach((peer, kinds) -> section.note(peer + " had errors, with warm-up: " + kinds));
     List<Peer> finishers =

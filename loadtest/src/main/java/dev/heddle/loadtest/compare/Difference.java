@@ -14,7 +14,7 @@ final class Difference {
   private static final int ENOUGH_ROUNDS = 5;
 
   private static final List<String> DIAGNOSTIC =
-      List.of(Metric.SERVER_SHARE, Metric.CLIENT_SHARE, Metric.COMPILER_SHARE);
+      List.of(Metric.SERVER_SHARE, Metric.CLIENT_SHARE, Metric.COMPILER_SHARE, Metric.STOLEN);
 
   private Difference() {}
 

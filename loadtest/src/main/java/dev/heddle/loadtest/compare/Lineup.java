@@ -34,6 +34,10 @@ final class Lineup implements AutoCloseable {
     database = needsDatabase;
   }
 
+  Cores cores() {
+    return cores;
+  }
+
   boolean has(Peer peer) {
     return running.containsKey(peer);
   }

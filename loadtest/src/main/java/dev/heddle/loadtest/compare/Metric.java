@@ -14,6 +14,7 @@ final class Metric {
   static final String SERVER_SHARE = "server CPU %";
   static final String CLIENT_SHARE = "client CPU %";
   static final String COMPILER_SHARE = "JIT CPU %";
+  static final String STOLEN = "stolen ms";
   static final String ERRORS = "errors";
 
   /** Those that are shown as ratios between servers. */

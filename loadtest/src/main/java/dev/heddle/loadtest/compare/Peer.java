@@ -19,7 +19,7 @@ enum Peer {
 
   boolean serves(Workload workload) {
     if (workload.isEcho()) {
-      return isHeddle() || this == NETTY || this == GO;
+      return isHeddle() || this == NETTY || this == VERTX || this == GO;
     }
     return workload != Workload.JDBC || this != GO;
   }

@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * What one run measures, and for how long.
  *
- * @param window the length of one measurement
+ * @param window the length of the closed loop
  * @param warmUp the most that a new process is warmed up for
  * @param crowd the connections of the workloads that have many
  */
@@ -19,12 +19,17 @@ record Plan(
     Duration timeout,
     int crowd) {
 
-  private static final Duration BURST = Duration.ofMillis(3500);
+  private static final Duration BURST = Duration.ofSeconds(4);
   private static final Duration AROUND_FEW = Duration.ofMillis(600);
-  private static final Duration AROUND_CROWD = Duration.ofMillis(1800);
+  private static final Duration AROUND_CROWD = Duration.ofMillis(2400);
 
   List<Peer> peersOf(Workload workload) {
     return peers.stream().filter(peer -> peer.serves(workload)).toList();
+  }
+
+  /** The length of the fixed rate. */
+  Duration pacedWindow() {
+    return window.multipliedBy(2).dividedBy(3);
   }
 
   /** The most that a process is warmed up for when it moves on to another workload. */
@@ -46,7 +51,7 @@ record Plan(
       return BURST.multipliedBy(rounds);
     }
     boolean fresh = workload == workloads.get(0) || workload == Workload.JDBC;
-    Duration turn = window.multipliedBy(2).plus(workload.isCrowd() ? AROUND_CROWD : AROUND_FEW);
+    Duration turn = window.plus(pacedWindow()).plus(workload.isCrowd() ? AROUND_CROWD : AROUND_FEW);
     return turn.multipliedBy(rounds).plus(fresh ? warmUp : reWarmUp());
   }
 }

@@ -2,6 +2,7 @@ package dev.heddle.loadtest.compare;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import dev.heddle.loadtest.compare.Retakes.Take;
 import dev.heddle.loadtest.generator.Load;
 import dev.heddle.loadtest.generator.LoadResult;
 import dev.heddle.loadtest.generator.LoadRun;
@@ -9,6 +10,7 @@ import dev.heddle.loadtest.generator.Target;
 import dev.heddle.loadtest.process.ChildServer;
 import java.io.IOException;
 import java.time.Duration;
+import org.HdrHistogram.Histogram;
 
 /** One server under one workload. Its methods throw IOException if the server does not answer. */
 final class Turn {
@@ -22,13 +24,15 @@ final class Turn {
   private final Plan plan;
   private final Workload workload;
   private final ChildServer server;
+  private final Retakes retakes;
   private final Target target;
   private final int connections;
 
-  Turn(Plan plan, Workload workload, ChildServer server) {
+  Turn(Plan plan, Workload workload, ChildServer server, Retakes retakes) {
     this.plan = plan;
     this.workload = workload;
     this.server = server;
+    this.retakes = retakes;
     this.target = workload.target(server);
     this.connections = workload.connections(plan.crowd());
   }
@@ -43,7 +47,7 @@ final class Turn {
     long deadline = System.nanoTime() + limit.toNanos();
     if (workload == Workload.HOGS) {
       // Its own quick requests are too few to get their code compiled.
-      figures = new Turn(plan, Workload.PLAINTEXT_64, server).warmUp(limit.dividedBy(2));
+      figures = new Turn(plan, Workload.PLAINTEXT_64, server, retakes).warmUp(limit.dividedBy(2));
     }
     for (int idleSlices = 0; idleSlices < IDLE_SLICES; ) {
       long start = System.nanoTime();
@@ -66,7 +70,7 @@ final class Turn {
       burst(figures);
     } else {
       server.resetPeakMemory();
-      drive(plan.window(), plan.window(), figures);
+      drive(plan.window(), plan.pacedWindow(), figures);
     }
     return figures;
   }
@@ -101,20 +105,40 @@ final class Turn {
   private void alone(LoadRun run, Duration saturated, Duration paced, Figures figures)
       throws IOException, InterruptedException {
     Duration lead = workload.isCrowd() ? CROWD_LEAD : LEAD;
-    run.continueWith(load().measureAfter(lead).lasting(saturated));
-    Usage usage = watch(run, lead, saturated);
-    LoadResult closedLoop = run.awaitIdle();
-    if (usage.replies() == 0) {
-      throw new IOException("it stopped answering, after " + closedLoop.summary());
-    }
-    run.continueWith(load().rate(workload.rate).measureAfter(lead.dividedBy(2)).lasting(paced));
-    LoadResult fixedRate = run.awaitIdle();
+    Take<Usage> closedLoop = retakes.calmest(() -> saturate(run, lead, saturated));
+    Take<Histogram> fixedRate =
+        retakes.calmest(
+            () -> {
+              run.continueWith(atFixedRate(lead.dividedBy(2), paced));
+              return run.awaitIdle().latency();
+            });
+    Usage usage = closedLoop.value();
     figures.put(Metric.THROUGHPUT, usage.throughput());
     figures.put(Metric.CPU, usage.server() / 1e3 / usage.replies());
-    figures.putLatency(fixedRate.latency());
+    figures.putLatency(fixedRate.value());
     putMemory(figures);
     usage.putShares(figures);
-    figures.countErrors(fixedRate);
+    figures.put(Metric.STOLEN, (double) closedLoop.stolen().plus(fixedRate.stolen()).toMillis());
+    figures.countErrors(run.stop());
+  }
+
+  private Usage saturate(LoadRun run, Duration lead, Duration length)
+      throws IOException, InterruptedException {
+    run.continueWith(load().measureAfter(lead).lasting(length));
+    long end = System.nanoTime() + lead.plus(length).toNanos();
+    NANOSECONDS.sleep(lead.toNanos());
+    Usage start = Usage.now(server, run);
+    NANOSECONDS.sleep(end - System.nanoTime());
+    Usage usage = Usage.now(server, run).since(start);
+    LoadResult result = run.awaitIdle();
+    if (usage.replies() > 0) {
+      return usage;
+    }
+    if (result.replies() == start.replies()) {
+      throw new IOException("it stopped answering, after " + result.summary());
+    }
+    // It paused for the whole window and then answered, so the pause counts in full.
+    return Usage.now(server, run).since(start);
   }
 
   private void amongHogs(LoadRun quick, Duration length, Figures figures)
@@ -124,7 +148,7 @@ final class Turn {
             .timeout(plan.timeout())
             .lasting(LEAD.plus(length));
     try (LoadRun hogs = LoadRun.start(hogging)) {
-      quick.continueWith(load().rate(workload.rate).measureAfter(LEAD).lasting(length));
+      quick.continueWith(atFixedRate(LEAD, length));
       Usage start = Usage.now(server, hogs);
       LoadResult hogResult = answered(hogs.awaitIdle());
       // A hog's replies are too few to count in a window, so this is the time that all took.
@@ -139,13 +163,8 @@ final class Turn {
     }
   }
 
-  private Usage watch(LoadRun run, Duration lead, Duration length)
-      throws IOException, InterruptedException {
-    long end = System.nanoTime() + lead.plus(length).toNanos();
-    NANOSECONDS.sleep(lead.toNanos());
-    Usage start = Usage.now(server, run);
-    NANOSECONDS.sleep(end - System.nanoTime());
-    return Usage.now(server, run).since(start);
+  private Load atFixedRate(Duration lead, Duration length) {
+    return load().rate(workload.rate).measureAfter(lead).lasting(length);
   }
 
   private void putMemory(Figures figures) throws IOException {

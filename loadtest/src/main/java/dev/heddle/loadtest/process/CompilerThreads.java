@@ -12,8 +12,6 @@ import java.util.stream.Stream;
 
 /** The compiler threads of another process, by their stat files. Only a JVM has any. */
 record CompilerThreads(List<Path> stats) {
-  private static final long MILLIS_PER_TICK = 10;
-
   /** Where utime is among the fields that follow the thread's name. The next is stime. */
   private static final int USER_TIME = 11;
 
@@ -38,7 +36,7 @@ record CompilerThreads(List<Path> stats) {
         ticks += Long.parseLong(fields[USER_TIME]) + Long.parseLong(fields[USER_TIME + 1]);
       }
     }
-    return Duration.ofMillis(ticks * MILLIS_PER_TICK);
+    return ProcFile.TICK.multipliedBy(ticks);
   }
 
   /** Returns nothing for a thread that has ended. */

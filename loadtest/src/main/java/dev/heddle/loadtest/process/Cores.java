@@ -3,12 +3,16 @@ package dev.heddle.loadtest.process;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 
 /** One core for the server, and another for the load. */
 public record Cores(int server, int client) {
+  private static final int STEAL_COLUMN = 8;
 
   /** The cores that this process may run on. */
   public static int[] allowed() throws IOException {
@@ -38,6 +42,17 @@ public record Cores(int server, int client) {
       throw new IOException("taskset failed: " + output);
     }
     return cores;
+  }
+
+  /** The time so far in which a hypervisor kept either core from running. */
+  public Duration stolen() throws IOException {
+    long ticks = 0;
+    for (String line : Files.readAllLines(Path.of("/proc/stat"))) {
+      if (line.startsWith("cpu" + server + " ") || line.startsWith("cpu" + client + " ")) {
+        ticks += Long.parseLong(line.split(" ", -1)[STEAL_COLUMN]);
+      }
+    }
+    return ProcFile.TICK.multipliedBy(ticks);
   }
 
   List<String> serverPrefix() {

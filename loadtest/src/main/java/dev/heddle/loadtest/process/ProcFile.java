@@ -4,11 +4,14 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 
 /** A file of {@code Name: value} lines under /proc. */
 record ProcFile(Path path, Map<String, String> fields) {
+  /** The unit of CPU times under /proc. */
+  static final Duration TICK = Duration.ofMillis(10);
 
   static ProcFile read(String name) throws IOException {
     Path path = Path.of("/proc", name);

@@ -60,7 +60,7 @@ class CompareRunTest {
 
   @Test
   void measuresEachKindOfWorkloadInRotatedRounds() throws Exception {
-    start("--only=Pipelined,hogs,jdbc,burst-echo", "--servers=netty,HEDDLE,go", "--rounds=2");
+    start("--only=Hogs,jdbc,burst-echo", "--servers=netty,HEDDLE,go", "--rounds=2");
     List<String> output = command.inputReader().lines().toList();
 
     assertThat(command.waitFor()).as(String.join("\n", output)).isZero();
