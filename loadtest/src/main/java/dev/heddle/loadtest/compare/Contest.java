@@ -23,6 +23,8 @@ final class Contest {
   /** Bounds the time that a restless host can add to a run. */
   private static final int MAX_RETAKES = 20;
 
+  private static final int WARM_COMPILER_PERCENT = 5;
+
   private final Plan plan;
   private final Workload workload;
   private final Lineup lineup;
@@ -130,6 +132,10 @@ final class Contest {
         plan.peersOf(workload).stream().filter(peer -> !failures.containsKey(peer)).toList();
     Chart byRound = section.add(Chart.of("Throughput by round", "round", Metric.THROUGHPUT, null));
     for (Peer peer : finishers) {
+      section
+          .find(peer.toString(), Metric.COMPILER_SHARE)
+          .filter(share -> share.median() > WARM_COMPILER_PERCENT)
+          .ifPresent(share -> section.note(peer + " was still compiling: raise --warm-up."));
       section.find(peer.toString(), Metric.THROUGHPUT).ifPresent(byRound::addByRound);
       if (peer != Peer.HEDDLE && finishers.contains(Peer.HEDDLE)) {
         Metric.COMPARED.stream()
