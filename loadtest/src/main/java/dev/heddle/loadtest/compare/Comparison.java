@@ -31,16 +31,18 @@ final class Comparison {
   }
 
   void run(Workload workload) throws InterruptedException {
+    Duration elapsed = Duration.ofNanos(System.nanoTime() - start);
     progress.accept(
         "%s, workload %d of %d: %s min gone, about %s min to go"
             .formatted(
                 workload,
                 finished.size() + 1,
                 plan.workloads().size(),
-                minutes(Duration.ofNanos(System.nanoTime() - start)),
+                minutes(elapsed),
                 minutes(plan.estimateFrom(workload))));
     Section section = report.section(workload.toString());
-    Contest contest = new Contest(plan, workload, lineup, section, progress);
+    Retakes retakes = new Retakes(lineup.cores()::stolen, plan.retakes(workload, elapsed));
+    Contest contest = new Contest(plan, workload, lineup, retakes, section, progress);
     contest.run();
     new Goals(report, section).judge(workload);
     contest.failures().keySet().forEach(peer -> failures.add(peer + " failed in " + workload));

@@ -20,9 +20,6 @@ import org.HdrHistogram.Histogram;
 
 /** One workload, run on every server in turn. A server that fails is out of its later rounds. */
 final class Contest {
-  /** Bounds the time that a restless host can add to a run. */
-  private static final int MAX_RETAKES = 20;
-
   private static final int WARM_COMPILER_PERCENT = 5;
 
   private final Plan plan;
@@ -35,13 +32,19 @@ final class Contest {
   private final Map<Peer, Map<String, Long>> errors = new EnumMap<>(Peer.class);
   private final Map<Peer, Histogram> latencies = new EnumMap<>(Peer.class);
 
-  Contest(Plan plan, Workload workload, Lineup lineup, Section section, Consumer<String> progress) {
+  Contest(
+      Plan plan,
+      Workload workload,
+      Lineup lineup,
+      Retakes retakes,
+      Section section,
+      Consumer<String> progress) {
     this.plan = plan;
     this.workload = workload;
     this.lineup = lineup;
     this.section = section;
     this.progress = progress;
-    this.retakes = new Retakes(lineup.cores()::stolen, MAX_RETAKES);
+    this.retakes = retakes;
   }
 
   void run() throws InterruptedException {

@@ -19,6 +19,8 @@ record Plan(
     Duration timeout,
     int crowd) {
 
+  private static final int MAX_RETAKES = 20;
+  private static final Duration SLACK = Duration.ofMinutes(1);
   private static final Duration BURST = Duration.ofSeconds(4);
   private static final Duration AROUND_FEW = Duration.ofMillis(600);
   private static final Duration AROUND_CROWD = Duration.ofMillis(2400);
@@ -44,6 +46,13 @@ record Plan(
       total = total.plus(estimatePerPeer(workload).multipliedBy(peersOf(workload).size()));
     }
     return total;
+  }
+
+  /** How many measurements of that workload may be repeated. A run that is late repeats none. */
+  int retakes(Workload next, Duration elapsed) {
+    Duration spare =
+        estimateFrom(workloads.get(0)).plus(SLACK).minus(elapsed).minus(estimateFrom(next));
+    return (int) Math.max(0, Math.min(MAX_RETAKES, spare.dividedBy(window)));
   }
 
   private Duration estimatePerPeer(Workload workload) {

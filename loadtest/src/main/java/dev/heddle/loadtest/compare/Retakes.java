@@ -9,7 +9,7 @@ import java.time.Duration;
  * stall would be the p99 of whichever server it met. What was measured has no say in the choice.
  */
 final class Retakes {
-  private static final Duration DISTURBING = Duration.ofMillis(20);
+  private static final Duration DISTURBING = Duration.ofMillis(40);
   private static final int MAX_TAKES = 3;
 
   private final Source<Duration> stolen;

@@ -13,6 +13,17 @@ class RetakesTest {
   private Duration stolen = Duration.ZERO;
 
   @Test
+  void aLateRunRepeatsNothing() {
+    Duration second = Duration.ofSeconds(1);
+    Plan plan =
+        new Plan(List.of(Workload.JSON), List.of(Peer.HEDDLE), 5, second, second, second, 8000);
+
+    assertThat(plan.retakes(Workload.JSON, Duration.ZERO)).isEqualTo(20);
+    assertThat(plan.retakes(Workload.JSON, Duration.ofSeconds(55))).isEqualTo(5);
+    assertThat(plan.retakes(Workload.JSON, Duration.ofMinutes(2))).isZero();
+  }
+
+  @Test
   void keepsTheCalmestOfThreeTakesWhileTheAllowanceLasts() throws Exception {
     Retakes retakes = new Retakes(() -> stolen, 3);
     Iterator<Integer> stalls = List.of(10, 100, 50, 70, 90, 0, 80).iterator();
