@@ -23,7 +23,10 @@ public interface SchedulerStats {
   /** Returns how many tasks and handlers have failed by overflowing their stacks. */
   long overflows();
 
-  /** Returns how long ready tasks have lately waited for their turn, on the slowest loop. */
+  /**
+   * Returns how long ready tasks, and a server's ready sockets, have lately waited for their turn
+   * on the slowest loop.
+   */
   Duration readyDelay();
 
   /** Returns the routes, listeners and spawn sites that now start at home because they stall. */

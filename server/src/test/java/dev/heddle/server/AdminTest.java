@@ -7,8 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.heddle.coroutine.StackClass;
 import dev.heddle.coroutine.StackPool;
-import dev.heddle.coroutine.internal.LoopGroup;
-import dev.heddle.coroutine.internal.LoopJob;
 import dev.heddle.server.http.Response;
 import dev.heddle.server.http.Router;
 import dev.heddle.server.testing.FrameClient;
@@ -213,21 +211,6 @@ class AdminTest {
     }
   }
 
-  private static Semaphore holdLoop(TestServer server) {
-    Semaphore stuck = new Semaphore(0);
-    ((LoopGroup) server.server().scheduler())
-        .loop(0)
-        .post(
-            new LoopJob() {
-              @Override
-              protected void run() {
-                stuck.acquireUninterruptibly();
-              }
-            });
-    eventually().until(stuck::hasQueuedThreads);
-    return stuck;
-  }
-
   @Test
   void aShutdownServesTheBacklogAndWaitsForAProxysHeader() throws Exception {
     ListenerOptions options =
@@ -236,7 +219,7 @@ class AdminTest {
         TestServer.start(b -> b.http(options, routes).gracePeriod(Duration.ofSeconds(30)))) {
       String request = "PROXY UNKNOWN\r\n" + head("GET", "/item/1");
       RawClient late = server.connect();
-      Semaphore stuck = holdLoop(server);
+      Semaphore stuck = server.holdLoop();
       List<RawClient> queued = new ArrayList<>();
       for (int i = 0; i < 300; i++) {
         queued.add(server.connect().send(request));
@@ -260,7 +243,7 @@ class AdminTest {
   @Test
   void aStuckLoopIsNoticed() throws Exception {
     try (TestServer server = TestServer.http(routes)) {
-      Semaphore stuck = holdLoop(server);
+      Semaphore stuck = server.holdLoop();
       boolean answered = server.server().running().loopsAnswerWithin(Duration.ofMillis(10));
       stuck.release();
       assertThat(answered).isFalse();

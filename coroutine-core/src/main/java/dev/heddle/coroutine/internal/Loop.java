@@ -107,6 +107,11 @@ public final class Loop {
     }
   }
 
+  /** For the statistics: how long work now waits in the driver, before it has a ready task. */
+  public void noteDriverDelay(long nanos) {
+    ready.delay.driverNanos = nanos;
+  }
+
   /** About {@link System#nanoTime}, without the cost of reading it for a task on the loop. */
   long recentTime() {
     return Thread.currentThread().equals(dispatcher.running) ? turnStart : System.nanoTime();

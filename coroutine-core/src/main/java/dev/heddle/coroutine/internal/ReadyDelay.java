@@ -11,8 +11,11 @@ final class ReadyDelay {
   private volatile long averageNanos;
   private long lastAsked = System.nanoTime();
 
+  /** How long work waits before the loop's driver makes tasks of it. */
+  volatile long driverNanos;
+
   long averageNanos() {
-    return averageNanos;
+    return averageNanos + driverNanos;
   }
 
   void onTurn(long now) {

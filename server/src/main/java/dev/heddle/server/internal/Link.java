@@ -303,6 +303,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
     }
     Link next = successor.get();
     state = State.CLOSED;
+    if (socket != null) {
+      loop.readWith(socket, null);
+    }
     context.pipeline().replace(this, null, codec != null ? codec : next);
     if (codec != null) {
       context.pipeline().addLast(next);
@@ -318,6 +321,9 @@ abstract class Link extends ChannelInboundHandlerAdapter {
 
   final void sweep(long now) {
     try {
+      if (loop.links().isDraining() && wantsInput()) {
+        loop.catchUpWith(channel()); // Its patience is then shorter than a busy loop's backlog.
+      }
       enforceTimeouts(now);
     } catch (RuntimeException | Error e) {
       fail(e);

@@ -3,9 +3,11 @@ package dev.heddle.server.internal;
 import dev.heddle.coroutine.internal.Loop;
 import dev.heddle.coroutine.internal.LoopDriver;
 import dev.heddle.coroutine.internal.LoopGroup;
+import io.netty.channel.Channel;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.SingleThreadIoEventLoop;
 import io.netty.channel.unix.Socket;
+import io.netty.channel.unix.UnixChannel;
 import io.netty.util.concurrent.FastThreadLocalThread;
 import io.netty.util.concurrent.Future;
 import java.util.ArrayDeque;
@@ -24,6 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private final LoopThread thread;
   private final LinkSet links;
+  private final @Nullable WatchfulEpoll epoll;
+  private final PollBacklog backlog;
   private final HandshakeWorkers handshakeWorkers;
   private final SpareArrays spareArrays = new SpareArrays();
   private final LoopBuffers buffers = new LoopBuffers();
@@ -31,8 +35,6 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   private final AtomicLong requests = new AtomicLong();
   private volatile boolean turnWanted;
   private @Nullable Future<?> turnTimer;
-  private @Nullable Runnable afterPoll;
-  private int pollsToGo;
   private long roundMillis;
 
   @SuppressWarnings("NullAway.Init") // The scheduler needs its drivers first; see start.
@@ -50,6 +52,12 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     this.thread = thread;
     this.handshakeWorkers = new HandshakeWorkers(thread.name + "-tls");
     this.links = new LinkSet(this, sweepNanos);
+    this.epoll = ioHandler() instanceof WatchfulEpoll watchful ? watchful : null;
+    this.backlog = new PollBacklog(epoll == null ? null : epoll.marker, this::noteBacklog);
+  }
+
+  private void noteBacklog(long nanos) {
+    tasks.noteDriverDelay(nanos);
   }
 
   /** The calling task's loop, or null if the caller is not a task of a server. */
@@ -105,10 +113,17 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
     toVisit.add(link);
   }
 
-  /** Offers a registered socket's input to this reader before Netty. */
-  void readWith(Socket socket, SocketReader reader) {
-    if (ioHandler() instanceof WatchfulEpoll epoll) {
+  /** Offers a registered socket's input to this reader, if any, before Netty. */
+  void readWith(Socket socket, @Nullable SocketReader reader) {
+    if (epoll != null) {
       epoll.readWith(socket, reader);
+    }
+  }
+
+  /** Reads a channel out of turn, if its input could be waiting behind that of other sockets. */
+  void catchUpWith(Channel channel) {
+    if (epoll != null && backlog.isBehind() && channel instanceof UnixChannel unix) {
+      epoll.readNow(unix.fd());
     }
   }
 
@@ -122,22 +137,14 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
 
   /** From any thread: runs an action on the loop once it has polled all its sockets anew. */
   void afterNextPoll(Runnable action) {
-    execute(
-        () -> {
-          afterPoll = action;
-          pollsToGo = getNumOfRegisteredChannels() / Transport.EVENTS_PER_POLL + 2;
-        });
+    execute(() -> backlog.whenCleared(action));
   }
 
   @Override
   protected int runIo() {
     roundMillis = 0;
     int handled = super.runIo();
-    Runnable action = afterPoll;
-    if (action != null && (handled < Transport.EVENTS_PER_POLL || --pollsToGo == 0)) {
-      afterPoll = null;
-      action.run();
-    }
+    backlog.afterPoll(handled);
     return handled;
   }
 
@@ -170,7 +177,7 @@ final class ServerLoop extends SingleThreadIoEventLoop implements LoopDriver {
   /** Netty asks this just before it sleeps. */
   @Override
   protected boolean hasTasks() {
-    return turnWanted || afterPoll != null || super.hasTasks();
+    return turnWanted || backlog.wantsPoll() || super.hasTasks();
   }
 
   /**

@@ -11,7 +11,6 @@ import io.netty.channel.epoll.EpollIoHandle;
 import io.netty.channel.epoll.EpollIoOps;
 import io.netty.channel.unix.FileDescriptor;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,10 +20,15 @@ import org.jspecify.annotations.Nullable;
  * reset, and in 4.2.21 fails with ENOENT when a slow peer makes it wait for room to write. Here the
  * socket stays in the set, edge-triggered and with no interest, for which the kernel reports only
  * an error or a hang-up, and that once.
+ *
+ * <p>Standing between epoll and the channels, it also gives input to a {@link SocketReader}.
  */
 final class WatchfulEpoll implements IoHandler {
+  private static final EpollIoEvent READABLE = () -> EpollIoOps.EPOLLIN;
+
+  final EpollMarker marker = new EpollMarker();
   private final IoHandler epoll;
-  private final Map<FileDescriptor, Watch> watches = new IdentityHashMap<>();
+  private final IdentityHashMap<FileDescriptor, Watch> watches = new IdentityHashMap<>();
 
   WatchfulEpoll(IoHandler epoll) {
     this.epoll = epoll;
@@ -39,16 +43,29 @@ final class WatchfulEpoll implements IoHandler {
   }
 
   /** Offers a registered socket's input to this reader before Netty. */
-  void readWith(FileDescriptor socket, SocketReader reader) {
+  void readWith(FileDescriptor socket, @Nullable SocketReader reader) {
     Watch watch = watches.get(socket);
     if (watch != null) {
       watch.reader = reader;
     }
   }
 
+  /** Reads a socket as if epoll had reported it. */
+  void readNow(FileDescriptor socket) {
+    Watch watch = watches.get(socket);
+    if (watch != null) {
+      watch.handle(watch.registration, READABLE);
+    }
+  }
+
   @Override
   public void initialize() {
     epoll.initialize();
+    try {
+      epoll.register(marker).submit(EpollIoOps.EPOLLIN.with(EpollIoOps.EPOLLET));
+    } catch (Exception e) {
+      throw new IllegalStateException("Could not add a descriptor to epoll", e);
+    }
   }
 
   @Override
@@ -74,6 +91,7 @@ final class WatchfulEpoll implements IoHandler {
   @Override
   public void destroy() {
     epoll.destroy();
+    marker.close();
   }
 
   /** Stands between one channel and its registration, in both directions. */

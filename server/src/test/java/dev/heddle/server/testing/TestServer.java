@@ -1,6 +1,8 @@
 package dev.heddle.server.testing;
 
 import dev.heddle.coroutine.StackPool;
+import dev.heddle.coroutine.internal.LoopGroup;
+import dev.heddle.coroutine.internal.LoopJob;
 import dev.heddle.server.Server;
 import dev.heddle.server.TcpHandler;
 import dev.heddle.server.http.Router;
@@ -10,6 +12,7 @@ import java.net.http.HttpClient;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
 
 /**
@@ -86,6 +89,22 @@ public final class TestServer implements AutoCloseable {
   private RawClient keep(RawClient client) {
     clients.add(client);
     return client;
+  }
+
+  /** Keeps the first loop from its sockets until the semaphore is released. */
+  public Semaphore holdLoop() {
+    Semaphore stuck = new Semaphore(0);
+    ((LoopGroup) server().scheduler())
+        .loop(0)
+        .post(
+            new LoopJob() {
+              @Override
+              protected void run() {
+                stuck.acquireUninterruptibly();
+              }
+            });
+    Eventually.eventually().until(stuck::hasQueuedThreads);
+    return stuck;
   }
 
   @Override
