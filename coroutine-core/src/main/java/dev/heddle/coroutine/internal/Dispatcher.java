@@ -16,8 +16,8 @@ final class Dispatcher {
 
   private @Nullable Crew crew;
 
-  /** The thread of the coroutine that has the carrier. Read without ordering, as a hint. */
-  @Nullable Thread running;
+  /** The stack that has the carrier. Read without ordering, as a hint. */
+  private @Nullable Worker running;
 
   // Only the loop writes these.
   volatile long handOffs;
@@ -26,6 +26,12 @@ final class Dispatcher {
   Dispatcher(LoopGroup group, int loop) {
     this.group = group;
     this.loop = loop;
+  }
+
+  /** The caller's own stack, if that has the carrier or had it a moment ago. */
+  @Nullable Worker callerOnCarrier() {
+    Worker hint = running;
+    return hint != null && hint.isCurrent() ? hint : null;
   }
 
   boolean attach(Crew candidate) {
@@ -52,7 +58,7 @@ final class Dispatcher {
       runAtHome(task, worker);
       return true;
     }
-    running = worker.thread();
+    running = worker;
     Crew.Outcome outcome = crew.resume(loop, worker.stack());
     running = null;
     if (outcome == Crew.Outcome.PARKED) {

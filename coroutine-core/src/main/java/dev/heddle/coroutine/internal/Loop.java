@@ -1,6 +1,7 @@
 package dev.heddle.coroutine.internal;
 
 import dev.heddle.coroutine.Task;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -51,6 +52,12 @@ public final class Loop {
 
   public static @Nullable Loop current() {
     return Strand.current().loop();
+  }
+
+  /** {@link Strand#current}, without its thread-local's cache misses for a task on this loop. */
+  public Strand currentStrand() {
+    Worker own = dispatcher.callerOnCarrier();
+    return own != null ? Objects.requireNonNull(own.strand) : Strand.current();
   }
 
   public LoopGroup group() {
@@ -114,7 +121,7 @@ public final class Loop {
 
   /** About {@link System#nanoTime}, without the cost of reading it for a task on the loop. */
   long recentTime() {
-    return Thread.currentThread().equals(dispatcher.running) ? turnStart : System.nanoTime();
+    return dispatcher.callerOnCarrier() != null ? turnStart : System.nanoTime();
   }
 
   void schedule(Timer timer, long nanos) {

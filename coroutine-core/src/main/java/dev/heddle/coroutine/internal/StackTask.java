@@ -178,7 +178,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
         return;
       }
       if (state == PARKED && STATE.compareAndSet(this, PARKED, AWAKE)) {
-        wokenByNeighbour = Thread.currentThread().equals(loop.dispatcher.running);
+        wokenByNeighbour = loop.dispatcher.callerOnCarrier() != null;
         prefetchIfCold();
         start();
         return;

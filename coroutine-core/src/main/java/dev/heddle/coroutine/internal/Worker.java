@@ -52,6 +52,11 @@ final class Worker extends Seat {
     return Objects.requireNonNull(thread);
   }
 
+  @SuppressWarnings("ReferenceEquality") // Calling equals would load the thread's header.
+  boolean isCurrent() {
+    return thread == Thread.currentThread();
+  }
+
   void main(Stack own) {
     stack = own;
     thread = Thread.currentThread();

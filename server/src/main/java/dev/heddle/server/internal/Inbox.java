@@ -108,7 +108,7 @@ final class Inbox {
 
   /** Reads from one to {@code length} bytes, or returns -1 at the end. */
   int read(byte[] buffer, int offset, int length, long timeoutNanos) throws IOException {
-    Strand strand = Strand.current();
+    Strand strand = link.loop.tasks().currentStrand();
     strand.checkpoint();
     long startedAt = clock(timeoutNanos);
     while (true) {
@@ -136,7 +136,7 @@ final class Inbox {
   }
 
   byte[] readExactly(int count, long timeoutNanos) throws IOException {
-    Strand strand = Strand.current();
+    Strand strand = link.loop.tasks().currentStrand();
     strand.checkpoint();
     long startedAt = clock(timeoutNanos);
     byte[] bytes = null;
@@ -164,7 +164,7 @@ final class Inbox {
   }
 
   @Nullable String readLine(int limit, long timeoutNanos) throws IOException {
-    Strand strand = Strand.current();
+    Strand strand = link.loop.tasks().currentStrand();
     strand.checkpoint();
     long startedAt = clock(timeoutNanos);
     int scanned = 0;

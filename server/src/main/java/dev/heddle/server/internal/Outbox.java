@@ -35,7 +35,7 @@ final class Outbox {
   }
 
   void write(byte[] bytes, int offset, int length) throws IOException {
-    Strand strand = Strand.current();
+    Strand strand = link.loop.tasks().currentStrand();
     strand.checkpoint();
     int written = 0;
     try {
