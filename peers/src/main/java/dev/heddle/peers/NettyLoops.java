@@ -11,8 +11,6 @@ import io.netty.channel.ChannelInitializer;
 import io.netty.channel.ChannelOption;
 import io.netty.channel.ChannelPipeline;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.MultiThreadIoEventLoopGroup;
-import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.handler.codec.DateFormatter;
 import io.netty.handler.codec.http.DefaultFullHttpResponse;
@@ -49,13 +47,11 @@ final class NettyLoops {
   private volatile AsciiString date = now();
 
   @SuppressWarnings("FutureReturnValueIgnored") // The clock runs for as long as the process.
-  NettyLoops() {
+  NettyLoops(EventLoopGroup loops) {
+    this.loops = loops;
     ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
     greeting =
         Unpooled.unreleasableBuffer(Unpooled.directBuffer().writeBytes(Reply.GREETING.body()));
-    loops =
-        new MultiThreadIoEventLoopGroup(
-            Runtime.getRuntime().availableProcessors(), EpollIoHandler.newFactory());
     loops.scheduleAtFixedRate(() -> date = now(), 1, 1, SECONDS);
   }
 

@@ -4,13 +4,18 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.netty.channel.ChannelHandlerContext;
 import io.netty.channel.ChannelInboundHandlerAdapter;
+import io.netty.channel.MultiThreadIoEventLoopGroup;
+import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.handler.codec.http.HttpRequest;
 import io.netty.util.ReferenceCountUtil;
 
 /** Raw Netty: callbacks, all of them on the event loop. */
 @SuppressWarnings("FutureReturnValueIgnored") // A failed write arrives in exceptionCaught.
 final class NettyPeer {
-  private final NettyLoops loops = new NettyLoops();
+  private final NettyLoops loops =
+      new NettyLoops(
+          new MultiThreadIoEventLoopGroup(
+              Runtime.getRuntime().availableProcessors(), EpollIoHandler.newFactory()));
   private final Notes notes;
 
   private NettyPeer(Notes notes) {

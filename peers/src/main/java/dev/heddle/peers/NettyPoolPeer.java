@@ -19,7 +19,7 @@ final class NettyPoolPeer {
 
   private static final int MAX_WAITING_REQUESTS = 256;
 
-  private final NettyLoops loops = new NettyLoops();
+  private final NettyLoops loops = new NettyLoops(new PoolFriendlyLoops());
   private final ThreadPoolExecutor pool =
       new ThreadPoolExecutor(THREADS, THREADS, 0, SECONDS, new LinkedBlockingQueue<>());
   private final Notes notes;
