@@ -76,7 +76,7 @@ public final class CompareCommand extends ReportingCommand {
       names = "--warm-up",
       paramLabel = "TIME",
       description =
-          "The longest warm-up of a new process (default: 12). A later workload gets a third.")
+          "The longest warm-up of a new process (default: 24). A later workload gets a third.")
   @Nullable Duration warmUp;
 
   @Option(names = "--quick", description = "One brief round, to see that everything works.")
@@ -146,7 +146,7 @@ public final class CompareCommand extends ReportingCommand {
     List<Peer> wanted = Names.select(Peer.values(), servers, "--servers");
     int count = Objects.requireNonNullElse(rounds, quick ? 1 : FULL_ROUNDS);
     Duration window = Objects.requireNonNullElse(seconds, Duration.ofMillis(quick ? 300 : 1500));
-    Duration warm = Objects.requireNonNullElse(warmUp, Duration.ofSeconds(quick ? 1 : 12));
+    Duration warm = Objects.requireNonNullElse(warmUp, Duration.ofSeconds(quick ? 1 : 24));
     require(count > 0 && connections > 0, "--rounds and --connections must be at least 1");
     require(
         List.of(window, warm, timeout).stream().allMatch(time -> time.compareTo(MIN_TIME) >= 0),
