@@ -16,6 +16,9 @@ final class Dispatcher {
 
   private @Nullable Crew crew;
 
+  /** The line that tasks have joined since {@link #wakeLine}. */
+  private @Nullable HomeLine unwoken;
+
   /** The stack that has the carrier. Read without ordering, as a hint. */
   private @Nullable Worker running;
 
@@ -58,6 +61,7 @@ final class Dispatcher {
       runAtHome(task, worker);
       return true;
     }
+    wakeLine();
     running = worker;
     Crew.Outcome outcome = crew.resume(loop, worker.stack());
     running = null;
@@ -85,7 +89,29 @@ final class Dispatcher {
     if (onProbation) {
       StallWarning.consider(group, task, worker);
     }
-    worker.stack().resumeAtHome();
+    if (task.startsAtHome && !task.joinedHomeLine) {
+      task.joinedHomeLine = true;
+      joinLine(task, worker.shelf.homeLine);
+    } else {
+      worker.stack().resumeAtHome();
+    }
+  }
+
+  private void joinLine(StackTask<?> task, HomeLine line) {
+    if (unwoken != line) {
+      wakeLine();
+      unwoken = line;
+    }
+    line.add(task);
+  }
+
+  /** Ends every turn, and precedes every task that could hold the loop up. */
+  void wakeLine() {
+    HomeLine line = unwoken;
+    if (line != null) {
+      unwoken = null;
+      line.wakeOne();
+    }
   }
 
   private void afterPark(StackTask<?> task, Worker worker) {

@@ -159,6 +159,7 @@ public final class Loop {
       finished = runTasks();
     } finally {
       inTurn = false;
+      dispatcher.wakeLine();
       dispatcher.returnStacks();
       arrangeNextTurn(finished);
     }

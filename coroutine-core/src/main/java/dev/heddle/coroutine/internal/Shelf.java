@@ -53,6 +53,9 @@ final class Shelf {
   /** Tasks that waited, have been given a stack, and have yet to begin on it. Needs no lock. */
   final AtomicInteger unstarted = new AtomicInteger();
 
+  /** Needs no lock. */
+  final HomeLine homeLine = new HomeLine();
+
   Shelf(Pool pool, StackClass stackClass, int preallocated) {
     this.pool = pool;
     this.stackClass = stackClass;

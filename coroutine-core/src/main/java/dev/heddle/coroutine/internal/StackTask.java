@@ -37,6 +37,7 @@ final class StackTask<T extends @Nullable Object> extends TaskRun<T> implements 
   boolean wokenByNeighbour;
   boolean justGranted;
   boolean yielding;
+  boolean joinedHomeLine;
   long rank;
   long arrival;
   long readyAt;

@@ -25,6 +25,7 @@ final class Worker extends Seat {
   /** Null when the stack is resumed means that it is to end. */
   @Nullable Occupant occupant;
 
+  boolean wokenFromLine;
   boolean damaged;
   boolean shelved;
   boolean retired;
@@ -72,9 +73,18 @@ final class Worker extends Seat {
     if (occupant == null) {
       return false;
     }
+    boolean fromLine = wokenFromLine;
+    if (fromLine) {
+      wokenFromLine = false;
+      shelf.homeLine.passWakeOn();
+    }
     if (occupant.runOn(this)) {
       own.leave();
     } else if (!own.parkOnLoop()) {
+      // A task from the line has all its runs at home, so these too end there.
+      while (fromLine && !damaged && shelf.homeLine.moveNextTo(this)) {
+        Objects.requireNonNull(occupant).runOn(this);
+      }
       shelf.pool.release(this);
       own.parkAway();
     }
@@ -116,9 +126,12 @@ final class Worker extends Seat {
   }
 
   void vacate() {
+    clearOccupant();
+    damaged = !stack().intact();
+  }
 
+  void clearOccupant() {
     occupant = null;
     strand = betweenOccupants;
-    damaged = !stack().intact();
   }
 }
