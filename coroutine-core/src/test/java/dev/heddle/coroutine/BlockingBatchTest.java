@@ -88,6 +88,7 @@ class BlockingBatchTest {
           kept.add(task);
         }
       }
+      assertThat(scheduler.dump().tasks()).extracting(TaskDump.Entry::id).doesNotHaveDuplicates();
       for (Task<Boolean> task : kept) {
         assertThat(task.join()).as("%s", task).isTrue();
       }

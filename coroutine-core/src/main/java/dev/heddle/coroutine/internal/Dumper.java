@@ -12,6 +12,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.locks.LockSupport;
@@ -74,6 +75,8 @@ final class Dumper {
 
   private void add(List<TaskRun<?>> batch) {
     Map<Long, StackTraceElement[]> byThread = new HashMap<>();
+    Map<TaskRun<?>, @Nullable Thread> threadBefore = new HashMap<>();
+    batch.forEach(task -> threadBefore.put(task, task.thread()));
     long[] ids = batch.stream().flatMap(Dumper::threads).mapToLong(Dumper::idOf).toArray();
     for (ThreadInfo info : ManagementFactory.getThreadMXBean().getThreadInfo(ids, FRAME_LIMIT)) {
       if (info != null) {
@@ -88,6 +91,10 @@ final class Dumper {
               .flatMap(Dumper::fromTheWaitOn)
               .filter(frame -> !isMachinery(frame.getClassName()))
               .toList();
+      // It has only just come to its stack, and the frames are those of the task before it.
+      if (!Objects.equals(threadBefore.get(task), task.thread())) {
+        trace = List.of();
+      }
       Task.State state = task.state();
       // Once it has ended, the frames on its stack may be another task's.
       if (!state.isDone()) {

@@ -41,9 +41,13 @@ final class HomeLine {
       return false;
     }
     Worker unused = Objects.requireNonNull(task.worker);
-    task.occupy(vacant);
-    unused.clearOccupant();
-    unused.shelf.pool.release(unused);
+    Pool pool = unused.shelf.pool;
+    // So that a listing of the pool's tasks finds this one exactly once.
+    synchronized (pool.lock) {
+      task.occupy(vacant);
+      unused.clearOccupant();
+    }
+    pool.release(unused);
     return true;
   }
 }
